@@ -1,0 +1,28 @@
+# `make tail` and `make test` work in a fresh clone with only Python 3.11 and make.
+PYTHON ?= python3
+LOG ?= samples/demo.cast
+BIN := .venv/bin
+
+.PHONY: tail test lint
+
+tail: .venv/installed
+	$(BIN)/jobwatch tail "$(LOG)"
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n 2
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --group dev
+	touch $@

@@ -1,0 +1,5 @@
+import sys
+
+from jobwatch.cli import main
+
+sys.exit(main())

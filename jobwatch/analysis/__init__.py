@@ -1,0 +1,1 @@
+"""Judges a View at a given time: how far, how long, how healthy. No I/O and no clock."""

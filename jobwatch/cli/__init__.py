@@ -1,0 +1,32 @@
+"""The `jobwatch` command."""
+
+import importlib
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from jobwatch.cli.arguments import parse_arguments
+from jobwatch.errors import UserError
+from jobwatch.inert import inert
+
+WRONG_CALL = 2
+INTERRUPTED = 128 + signal.SIGINT
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = parse_arguments(argv)
+        # Each command is a module of its own, so that none pays for another's imports.
+        command = importlib.import_module(f"jobwatch.cli.{arguments.command}")
+        status: int = command.run(arguments)
+        sys.stdout.flush()
+    except UserError as error:
+        print(f"jobwatch: {inert(str(error))}", file=sys.stderr)
+        return WRONG_CALL
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:  # `| head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return status

@@ -1,0 +1,135 @@
+"""The commands and their flags."""
+
+import argparse
+import re
+from collections.abc import Sequence
+from typing import NoReturn
+
+from jobwatch import __version__
+from jobwatch.errors import UserError
+
+_SOURCES = """\
+A SOURCE is a file, a folder, a glob, - for standard input, host:path over ssh,
+or slurm:ID (a bare number too, where no file has that name)."""
+
+_EXAMPLES = f"""\
+examples:
+  jobwatch demo                             see every panel on a bundled recording
+  jobwatch tail train.log                   watch a log, live
+  jobwatch tail 4123                        watch a Slurm job
+  jobwatch summary logs/                    why did these die?
+  jobwatch wait job.out && sbatch next.sh   go on only after a success
+  jobwatch run -- pip install torch         run a command under the dashboard
+
+{_SOURCES}"""
+
+_DURATION_PART = re.compile(r"(\d{1,9}(?:\.\d+)?)([smhd]?)")
+_SECONDS = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message} (see `{self.prog} --help`)")
+
+
+def duration(text: str) -> float:
+    """`90`, `90s`, `10m` or `1h30m`, in seconds."""
+    if not text or _DURATION_PART.sub("", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a duration such as 90s, 10m or 1h30m")
+    return sum(float(count) * _SECONDS[unit] for count, unit in _DURATION_PART.findall(text))
+
+
+def _speed(text: str) -> float:
+    if not re.fullmatch(r"\d{0,9}\.?\d{1,9}x?", text) or not float(text.rstrip("x")):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a speed such as 0.5 or 20")
+    return float(text.rstrip("x"))
+
+
+def _position(text: str) -> tuple[float, str]:
+    if percent := re.fullmatch(r"(100|\d\d?(?:\.\d+)?)%", text):
+        return float(percent[1]), "%"
+    try:
+        return duration(text.removeprefix("end-")), "before end" if text[:4] == "end-" else "s"
+    except argparse.ArgumentTypeError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 50%, 10m or end-10m") from None
+
+
+def parse_arguments(argv: Sequence[str] | None) -> argparse.Namespace:
+    parser = _Parser(
+        prog="jobwatch",
+        description="Turns the log of a long ML job into a live dashboard:\n"
+        "how far, how long, is it healthy, why did it die.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"jobwatch {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", title="commands")
+
+    def command(name: str, text: str, epilog: str | None = None) -> argparse.ArgumentParser:
+        added = commands.add_parser(
+            name,
+            help=text,
+            description=f"{text[0].upper()}{text[1:]}.",
+            epilog=epilog,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        added.add_argument(
+            "--formats",
+            action="append",
+            default=[],
+            metavar="FILE.toml",
+            help="read formats of your own from this file too",
+        )
+        return added
+
+    tail = command("tail", "watch a log live; several open a list of jobs", _SOURCES)
+    tail.add_argument("sources", nargs="+", metavar="SOURCE")
+    tail.add_argument("--gpu", action="store_true", help="sample the job's GPUs live")
+    queue = command("queue", "watch your Slurm jobs")
+    for live in (tail, queue):
+        live.add_argument("--plain", action="store_true", help="print a line for each change")
+        live.add_argument("--notify", action="store_true", help="ring on an end or a stall")
+
+    summary = command("summary", "report on what a log holds now", _SOURCES)
+    summary.add_argument("sources", nargs="+", metavar="SOURCE")
+    summary.add_argument("--json", action="store_true", help="one JSON object for each source")
+
+    wait = command(
+        "wait",
+        "block until the job ends",
+        "exit status: 0 succeeded, 1 failed or cancelled, 2 wrong call,\n"
+        "3 timed out, stalled for good or ended with no evidence of how, 130 interrupted",
+    )
+    wait.add_argument("source", metavar="SOURCE")
+    wait.add_argument("--timeout", type=duration, metavar="DURATION", help="give up after this")
+    wait.add_argument("--pid", type=int, help="the job ends when this process does")
+    wait.add_argument("--new", action="store_true", help="ignore what the log holds already")
+    wait.add_argument(
+        "--assume-done-after",
+        type=duration,
+        metavar="DURATION",
+        help="take a finished step and then this much silence as success",
+    )
+
+    replay = command("replay", "play a finished log or a recording")
+    replay.add_argument("source", metavar="FILE")
+    for player in (replay, command("demo", "play a bundled recording that shows every panel")):
+        player.add_argument("--speed", type=_speed, help="times real time (default: fit a minute)")
+        player.add_argument(
+            "--from", dest="start", type=_position, metavar="WHERE", help="50%%, 10m or end-10m"
+        )
+
+    run = command("run", "run a command under the dashboard, and exit as it does")
+    run.add_argument("--record", metavar="FILE.cast", help="save an asciicast recording")
+    run.add_argument("--force", action="store_true", help="let --record overwrite its file")
+    run.add_argument("argv", nargs=argparse.REMAINDER, metavar="-- COMMAND...")
+
+    formats = command("formats", "list the known formats, or those that match a log")
+    formats.add_argument("source", nargs="?", metavar="SOURCE")
+
+    arguments = parser.parse_args(argv)
+    if arguments.command is None:
+        parser.error("name a command, such as `jobwatch tail job.log` or `jobwatch demo`")
+    return arguments

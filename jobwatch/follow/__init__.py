@@ -1,0 +1,1 @@
+"""Joins a source to a reader: keeps up with it, and goes back in it."""

@@ -1,0 +1,69 @@
+"""Reads a source as it grows, and gives Views of it."""
+
+import time
+from collections.abc import Sequence
+
+from jobwatch.follow import stamps
+from jobwatch.model.source_state import SourceState
+from jobwatch.model.view import View
+from jobwatch.parsers.format import Format
+from jobwatch.parsers.reader import Reader
+from jobwatch.watchers.source import Source
+
+BLOCK = 65_536
+
+
+class Follower:
+    """For one thread at a time."""
+
+    def __init__(self, source: Source, user_formats: Sequence[Format] = ()) -> None:
+        self.source = source
+        self.state = SourceState()
+        self._user_formats = user_formats
+        self.reader = Reader(user_formats)
+
+    @property
+    def behind(self) -> int:
+        return self.state.size - self.reader.offset
+
+    def poll(self) -> bool:
+        """Look at the source. True if it began anew, and with it the Job."""
+        before, self.state = self.state, self.source.poll()
+        restarted = before.generation != self.state.generation
+        if restarted:
+            self.reader = Reader(self._user_formats)
+        return restarted
+
+    def read_block(self) -> bytes:
+        """Parse the next block that the last poll saw, and return it."""
+        if self.behind <= 0:
+            return b""
+        data = self.source.read(self.reader.offset, min(BLOCK, self.behind))
+        self.reader.feed(data)
+        return data
+
+    def catch_up(self) -> View:
+        """Read all that is there now."""
+        while True:
+            self.poll()
+            while self.read_block():
+                pass
+            if self.state.caught_up:
+                return self.view()
+            time.sleep(0.01)
+
+    def view(self) -> View:
+        return self.view_of(self.reader)
+
+    def view_of(self, reader: Reader) -> View:
+        source, end = self.source, reader.offset
+        start = max(end - stamps.WINDOW, 0)
+        return View(
+            source.name,
+            reader.snapshot(),
+            self.state,
+            end,
+            source.arrivals().until(end),
+            stamps.first_stamp(source.read(0, end - start)),
+            stamps.last_stamp(source.read(start, end - start)),
+        )

@@ -1,0 +1,1 @@
+"""What is known about a job, as plain data of bounded size."""

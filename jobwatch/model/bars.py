@@ -1,0 +1,110 @@
+"""Progress bars, each at its last frame."""
+
+from dataclasses import dataclass, field
+
+from jobwatch.model import caps
+from jobwatch.model.pace import Pace, Tick
+from jobwatch.model.place import Origin, Place
+from jobwatch.model.section import Capped, Event, Section
+
+# Ranks that share a log without a label are never quite in step.
+_CLOCK_SKEW_SECONDS = 2
+
+
+@dataclass(slots=True)
+class Progress(Event):
+    """One frame of a bar. Bytes have the unit `B`; `rate` is per second."""
+
+    label: str
+    done: float
+    total: float | None
+    unit: str = "it"
+    elapsed: float | None = None
+    remaining: float | None = None
+    rate: float | None = None
+    depth: int = 0
+
+
+@dataclass
+class Bar:
+    """A bar that several ranks draw stands where the slowest of them does."""
+
+    frame: Progress
+    place: Place
+    began: Place
+    passes: int = 1
+    pace: Pace = field(default_factory=Pace)
+    writers: dict[Origin, tuple[Progress, Place]] = field(default_factory=dict)
+
+    @property
+    def slowest(self) -> tuple[Progress, Place]:
+        return min(self.writers.values(), key=lambda written: written[0].done)
+
+    @property
+    def done(self) -> float:
+        return self.slowest[0].done
+
+    @property
+    def fraction(self) -> float | None:
+        return min(self.done / self.frame.total, 1) if self.frame.total else None
+
+    @property
+    def finished(self) -> bool:
+        return self.fraction == 1
+
+    def advance(self, frame: Progress, place: Place) -> None:
+        writers, origin = self.writers, place.origin
+        before = writers.get(origin)
+        if before or len(writers) < caps.RANKS:
+            writers[origin] = (frame, place)
+        if origin == self.began.origin:
+            if before and _restarted(before[0], frame):
+                self.passes += 1
+                self.began = place
+                self.pace = Pace()
+            seconds = place.time if frame.elapsed is None else frame.elapsed
+            self.pace.note(Tick(frame.done, seconds, place.offset), frame.total)
+        self.frame = frame
+        self.place = place
+
+
+def _restarted(before: Progress, now: Progress) -> bool:
+    if before.elapsed is None or now.elapsed is None:
+        return now.done < before.done
+    if now.elapsed < before.elapsed - _CLOCK_SKEW_SECONDS:
+        return True
+    return now.done < before.done and (now.done == 0 or before.done == before.total)
+
+
+_Key = tuple[str, float | None, int]
+
+
+@dataclass
+class Bars(Section):
+    """Ordered by last change. A bar that is drawn again from its start counts another pass."""
+
+    handles = (Progress,)
+
+    items: Capped[_Key, Bar] = field(default_factory=lambda: Capped(caps.BARS, "bars"))
+
+    def apply(self, event: Progress, place: Place) -> None:
+        key = (event.label, event.total, event.depth)
+        bar = self.items.get(key) or self._take_renamed(event, place) or Bar(event, place, place)
+        bar.advance(event, place)
+        self.items.put(key, bar)
+
+    def _take_renamed(self, frame: Progress, place: Place) -> Bar | None:
+        """A label may change with every frame, and a nested bar draws its last frame unnested."""
+        for age, key in enumerate(reversed(self.items)):
+            if age > 8:
+                break
+            label, total, depth = key
+            written = self.items[key].writers.get(place.origin)
+            if not written or total != frame.total:
+                continue
+            before = written[0]
+            if depth == frame.depth or (label == frame.label and not frame.depth):
+                went_on = before.done <= frame.done and not _restarted(before, frame)
+                another = before.done == total and label != frame.label and frame.elapsed == 0
+                return self.items.pop(key) if went_on and not another else None
+        return None

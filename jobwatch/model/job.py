@@ -1,0 +1,42 @@
+"""The Job: everything that a log has said so far."""
+
+from dataclasses import dataclass, field, fields
+from functools import cache
+
+from jobwatch.model.alerts import Alerts
+from jobwatch.model.bars import Bars
+from jobwatch.model.downloads import Downloads
+from jobwatch.model.gpus import Gpus
+from jobwatch.model.metrics import Metrics
+from jobwatch.model.quantization import Quantizations
+from jobwatch.model.stages import Stages
+from jobwatch.model.training import Training
+from jobwatch.model.verdict import Verdict
+
+
+@dataclass
+class Job:
+    """A function of the log's bytes alone: no clock and no chunking enters it."""
+
+    stages: Stages = field(default_factory=Stages)
+    bars: Bars = field(default_factory=Bars)
+    downloads: Downloads = field(default_factory=Downloads)
+    quantizations: Quantizations = field(default_factory=Quantizations)
+    gpus: Gpus = field(default_factory=Gpus)
+    training: Training = field(default_factory=Training)
+    metrics: Metrics = field(default_factory=Metrics)
+    alerts: Alerts = field(default_factory=Alerts)
+    verdict: Verdict = field(default_factory=Verdict)
+
+    def caps_hit(self) -> list[str]:
+        return [text for name in SECTIONS for text in getattr(self, name).caps_hit()]
+
+
+SECTIONS = tuple(each.name for each in fields(Job))
+
+
+@cache
+def sections_for(kind: type) -> tuple[str, ...]:
+    """The names of the sections that handle this kind of event."""
+    job = Job()
+    return tuple(name for name in SECTIONS if issubclass(kind, getattr(job, name).handles))

@@ -1,0 +1,51 @@
+"""Named figures: measured ones with their history, and a few settings."""
+
+from dataclasses import dataclass, field
+
+from jobwatch.model import caps
+from jobwatch.model.place import Place
+from jobwatch.model.section import Capped, Event, Section
+from jobwatch.model.series import Series
+
+
+@dataclass(slots=True)
+class Measured(Event):
+    values: dict[str, float]
+
+
+@dataclass(slots=True)
+class SettingStated(Event):
+    """How the job was set up. A setting is shown, but is never a metric."""
+
+    name: str
+    value: str
+
+
+@dataclass
+class Metric:
+    place: Place
+    series: Series = field(default_factory=Series)
+
+
+@dataclass
+class Metrics(Section):
+    handles = (Measured, SettingStated)
+
+    items: Capped[str, Metric] = field(default_factory=lambda: Capped(caps.METRICS, "metrics"))
+    settings: Capped[str, tuple[str, Place]] = field(
+        default_factory=lambda: Capped(caps.SETTINGS, "settings")
+    )
+
+    def apply(self, event: Measured | SettingStated, place: Place) -> None:
+        if isinstance(event, SettingStated):
+            if self.settings.admits(event.name):
+                self.settings[event.name] = (event.value[: caps.NAME], place)
+            return
+        for name, value in event.values.items():
+            metric = self.items.get(name)
+            if metric is None:
+                if not self.items.admits(name):
+                    continue
+                metric = self.items[name] = Metric(place)
+            metric.place = place
+            metric.series.add(metric.series.count, value)

@@ -1,0 +1,31 @@
+"""How a count rose over time: the evidence for a time left."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from jobwatch.model import caps
+
+
+class Tick(NamedTuple):
+    done: float
+    seconds: float | None
+    """By the bar's own clock, else the line's timestamp; None when the log gives neither."""
+    offset: int
+    """Lets a Timeline supply the time that `seconds` lacks."""
+
+
+@dataclass
+class Pace:
+    """The first tick, then the last one of each percent (of each count, without a total)."""
+
+    ticks: list[Tick] = field(default_factory=list)
+
+    def note(self, tick: Tick, total: float | None) -> None:
+        ticks = self.ticks
+        step = total / 100 if total else 1
+        if len(ticks) > 1 and round(ticks[-1].done / step) == round(tick.done / step):
+            ticks[-1] = tick
+            return
+        ticks.append(tick)
+        if len(ticks) > caps.PACE_POINTS:
+            del ticks[1 : caps.PACE_POINTS // 2 : 2]

@@ -1,0 +1,22 @@
+"""Where in a log something was said, and by whom."""
+
+from typing import NamedTuple
+
+
+class Origin(NamedTuple):
+    """The writer of a line, as its wrappers name it. `label` tells writers apart."""
+
+    label: str = ""
+    rank: int | None = None
+    node: str | None = None
+
+
+NO_ORIGIN = Origin()
+
+
+class Place(NamedTuple):
+    line: int
+    offset: int
+    time: float | None = None
+    """The line's own timestamp. Its zone is often unknown, so only differences mean anything."""
+    origin: Origin = NO_ORIGIN

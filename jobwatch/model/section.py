@@ -1,0 +1,59 @@
+"""The parts that every section of a Job is built from."""
+
+from typing import Any, ClassVar, TypeVar
+
+from jobwatch.model.place import Place
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Event:
+    """Something that a line says about the job, in words that name no producer."""
+
+    __slots__ = ()
+
+
+class Section:
+    """One part of the Job. It learns from events alone and never looks at another section."""
+
+    handles: ClassVar[tuple[type[Event], ...]]
+
+    def apply(self, event: Any, place: Place) -> None:
+        raise NotImplementedError
+
+    def caps_hit(self) -> list[str]:
+        """A sentence for each collection that had to drop something."""
+        return [
+            f"Only {held.cap:,} {held.what} are kept; {held.dropped:,} were dropped"
+            for held in vars(self).values()
+            if isinstance(held, Capped) and held.dropped
+        ]
+
+
+class Capped(dict[K, V]):
+    """A dict that never outgrows its cap, and counts what that cost."""
+
+    def __init__(self, cap: int, what: str) -> None:
+        self.cap = cap
+        self.what = what
+        self.dropped = 0
+
+    def put(self, key: K, value: V) -> V:
+        """Store as the newest item, dropping the oldest when full."""
+        self.pop(key, None)
+        if len(self) >= self.cap:
+            del self[next(iter(self))]
+            self.dropped += 1
+        self[key] = value
+        return value
+
+    def admits(self, key: K) -> bool:
+        """Whether `key` may be stored without dropping an older item; a refusal is counted."""
+        if key in self or len(self) < self.cap:
+            return True
+        self.dropped += 1
+        return False
+
+    def newest(self) -> V | None:
+        return next(reversed(self.values()), None)

@@ -1,0 +1,44 @@
+"""What is known of a log from outside its text."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class SchedulerState:
+    job_id: str
+    state: str
+    """Slurm's word: PENDING, RUNNING, COMPLETED, TIMEOUT and so on."""
+    final: bool = False
+    name: str | None = None
+    reason: str | None = None
+    nodes: str | None = None
+    exit_status: int | None = None
+    """Negative for a signal."""
+    started: float | None = None
+    ended: float | None = None
+    deadline: float | None = None
+    """When the time limit strikes. All three are seconds since the epoch."""
+
+
+@dataclass(frozen=True)
+class SourceState:
+    size: int = 0
+    generation: int = 0
+    """Goes up whenever the bytes that were there before no longer count: a new Job begins."""
+    modified: float | None = None
+    """The time of the last write, by this machine's clock."""
+    waiting: str | None = None
+    """Why there is nothing to read yet: `waiting for the file to appear`."""
+    notice: str | None = None
+    """What the user should know: `the file was truncated`, `line 12 is damaged`."""
+    caught_up: bool = True
+    """False while bytes that already exist are still being fetched or unpacked."""
+    ended: bool = False
+    """No byte will follow: the pipe closed, the command exited, the job is over."""
+    exit_status: int | None = None
+    """Negative for a signal."""
+    recorded: bool = False
+    """The arrival times are a recording's own."""
+    one_line: bool = False
+    """The file has no newlines; they were put back, so `grep -n` would call every line 1."""
+    scheduler: SchedulerState | None = None

@@ -1,0 +1,62 @@
+"""The steps of a pipeline."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jobwatch.model import caps
+from jobwatch.model.place import Place
+from jobwatch.model.section import Capped, Event, Section
+
+StageState = Literal["running", "done", "failed"]
+
+
+@dataclass(slots=True)
+class StageStarted(Event):
+    name: str
+    ends_previous: bool = True
+
+
+@dataclass(slots=True)
+class StageEnded(Event):
+    """Without a name, the newest stage ended."""
+
+    name: str | None = None
+    seconds: float | None = None
+    failed: bool = False
+
+
+@dataclass
+class Stage:
+    name: str
+    began: Place
+    place: Place
+    state: StageState = "running"
+    seconds: float | None = None
+
+    def end(self, event: StageEnded, place: Place) -> None:
+        self.state = "failed" if event.failed else "done"
+        self.place = place
+        self.seconds = event.seconds
+        if self.seconds is None and place.time is not None and self.began.time is not None:
+            self.seconds = round(max(place.time - self.began.time, 0), 3)
+
+
+@dataclass
+class Stages(Section):
+    handles = (StageStarted, StageEnded)
+
+    items: Capped[int, Stage] = field(default_factory=lambda: Capped(caps.STAGES, "stages"))
+
+    def apply(self, event: StageStarted | StageEnded, place: Place) -> None:
+        if isinstance(event, StageStarted):
+            previous = self.items.newest()
+            if event.ends_previous and previous and previous.state == "running":
+                previous.end(StageEnded(), place)
+            self.items.put(place.offset, Stage(event.name[: caps.NAME], place, place))
+            return
+        name = event.name and event.name[: caps.NAME]
+        stage = next((s for s in reversed(self.items.values()) if name in (None, s.name)), None)
+        if stage and stage.state == "running":
+            stage.end(event, place)
+        elif name:
+            self.items.put(place.offset, Stage(name, place, place)).end(event, place)

@@ -1,0 +1,29 @@
+"""One moment of one job, as reports and widgets get it."""
+
+from dataclasses import dataclass, field
+
+from jobwatch.model.job import Job
+from jobwatch.model.source_state import SourceState
+from jobwatch.model.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class View:
+    """Never changes. A section of `job` that did not change is the same object in the next View."""
+
+    name: str
+    job: Job = field(default_factory=Job)
+    source: SourceState = field(default_factory=SourceState)
+    read: int = 0
+    """How many bytes `job` stands for."""
+    arrivals: Timeline = field(default_factory=Timeline)
+    """When bytes were seen to arrive, by this machine's clock or the recording's."""
+    first_stamp: float | None = None
+    last_stamp: float | None = None
+    """The log's own first and last timestamps."""
+    loading: bool = False
+    """The first pass is not through, so there is no verdict yet and `job` may be a preview."""
+    rewound: bool = False
+    """This is the job as it was earlier: the source's end and the clock say nothing about it."""
+    gpus_sampled: float | None = None
+    """When the live sampler last answered, if `job.gpus` comes from it."""

@@ -1,0 +1,1 @@
+"""Writes a View as text or JSON."""

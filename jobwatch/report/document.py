@@ -1,0 +1,105 @@
+"""The JSON of `jobwatch summary --json`. Its keys are a promise: add, never change."""
+
+import json
+import math
+from typing import Any
+
+from jobwatch.analysis.status import Status
+from jobwatch.model.place import Place
+from jobwatch.model.quantization import Run
+from jobwatch.model.view import View
+
+SCHEMA = 1
+_LAYER_FIGURES = ("bytes_before", "bytes_after", "bits", "error", "seconds")
+_GPU_FIGURES = (
+    *("index", "name", "util_percent", "memory_used_mib", "memory_total_mib"),
+    *("temperature_c", "power_w"),
+)
+
+Document = dict[str, Any]
+
+
+def as_json(view: View, status: Status) -> str:
+    return json.dumps(document(view, status), allow_nan=False)
+
+
+def document(view: View, status: Status) -> Document:
+    job, cause, training = view.job, status.cause, view.job.training
+
+    def item(thing: object, *keys: str, place: Place | None, **more: object) -> Document:
+        line = place and (1 if view.source.one_line else place.line)
+        values = {key: getattr(thing, key) for key in keys}
+        return values | more | {"line": line, "offset": place and place.offset}
+
+    def quantization(run: Run) -> Document:
+        layers = [
+            item(layer_id, "tower", place=layer.place, index=layer_id.number)
+            | {"tensors": layer.tensor_count}
+            | {name: layer.figure(name) for name in _LAYER_FIGURES}
+            for layer_id, layer in sorted(run.layers.items())
+        ]
+        keys = ("model", "scheme", "bits_per_weight", "bytes_after", "seconds", "layers_total")
+        return item(run.facts, *keys, place=run.place, tool=run.tool, layers=layers)
+
+    whole: Document = _strict(
+        {
+            "schema": SCHEMA,
+            "source": view.name,
+            "bytes": view.read,
+            "quiet_seconds": _tenths(status.quiet_seconds),
+            "seconds_left": _tenths(status.seconds_left),
+            "outcome": status.outcome,
+            "cause": cause and item(cause, "kind", "text", "rank", "node", place=cause.place),
+            "stages": [
+                item(stage, "name", "state", "seconds", place=stage.place)
+                for stage in job.stages.items.values()
+            ],
+            "bars": [
+                item(bar.frame, "label", "total", "unit", place=bar.place, done=bar.done)
+                for bar in job.bars.items.values()
+            ],
+            "downloads": [
+                item(each, "name", "tool", "state", "done_bytes", "total_bytes", place=each.place)
+                for each in job.downloads.items.values()
+            ],
+            "quantizations": [quantization(run) for run in job.quantizations.runs.values()],
+            "gpus": [
+                item(gpu.sample, *_GPU_FIGURES, place=gpu.place, node=gpu.node)
+                for gpu in job.gpus.items.values()
+            ],
+            "training": training.place
+            and {
+                "step": training.step,
+                "total_steps": training.total_steps,
+                "loss": training.loss.last,
+            },
+            "metrics": {
+                name: {
+                    "last": metric.series.last,
+                    "min": metric.series.low,
+                    "max": metric.series.high,
+                    "count": metric.series.count,
+                }
+                for name, metric in job.metrics.items.items()
+            },
+            "alerts": [
+                item(alert, "level", "text", "count", place=alert.place) for alert in status.alerts
+            ],
+        }
+    )
+    return whole
+
+
+def _tenths(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds, 1)
+
+
+def _strict(value: Any) -> Any:
+    """JSON has no NaN and no infinity, so they become strings."""
+    if isinstance(value, dict):
+        return {key: _strict(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_strict(each) for each in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value

@@ -1,0 +1,1 @@
+"""All reading of logs. Every source becomes a seekable store of bytes."""

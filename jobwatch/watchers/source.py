@@ -1,0 +1,34 @@
+"""What the rest of jobwatch knows of any source."""
+
+from collections.abc import Callable
+
+from jobwatch.model.source_state import SourceState
+from jobwatch.model.timeline import Timeline
+
+
+class Source:
+    """A store of bytes that may grow: UTF-8 or near it, unpacked, with its newlines.
+
+    `poll` and `read` may block on a hung mount, so the UI thread never calls them.
+    """
+
+    name: str
+    """As the user named it."""
+
+    def poll(self) -> SourceState:
+        """Look again. One thread calls this. Raises UserError if the source was never readable."""
+        raise NotImplementedError
+
+    def read(self, offset: int, count: int) -> bytes:
+        """Up to `count` bytes, fewer or none if they are gone. Safe from any thread."""
+        raise NotImplementedError
+
+    def arrivals(self) -> Timeline:
+        """A copy of when bytes were seen to arrive. Called by the thread that polls."""
+        return Timeline()
+
+    def watch(self, wake: Callable[[], None]) -> None:
+        """Call `wake`, from any thread, when a poll is likely to find news. Only ever a hint."""
+
+    def close(self) -> None:
+        """Stop whatever this source started. Never blocks for long; safe from any thread."""

@@ -1,0 +1,61 @@
+"""Decodes a line and takes terminal escapes off it."""
+
+import codecs
+import re
+
+from jobwatch.inert import inert
+
+_ESCAPE = re.compile(
+    r"\x1b(?:\[[0-?]{0,64}[ -/]{0,2}[@-~]|[\]P^_X][^\x07\x1b]*+(?:\x07|\x1b\\)?|[ -/]{0,2}[0-~])"
+)
+# Web pages and some loggers drop the ESC byte or spell it out.
+_LOST_ESC = re.compile(r"\[((?:\d{1,3}(?:;\d{1,3}){0,10})?m|\?25[hl]|[012]?K|\d?A)")
+_SIGN_OF_LOST_ESC = re.compile(r"\[(?:0{1,2}m|39m|\?25[hl]|[02]K|K(?![A-Za-z])|A$)")
+_SPELLED_ESC = ("␛[", "^[[", "ESC[", "\ufffd[", "#033[")
+
+
+def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeDecodeError)
+    return error.object[error.start : error.end].decode("latin-1"), error.end
+
+
+codecs.register_error("jobwatch.latin-1", _as_latin_1)
+
+
+def decode(raw: bytes) -> str:
+    """UTF-8, with stray bytes read as Latin-1 and lost ESC bytes put back."""
+    text = raw.decode("utf-8", "jobwatch.latin-1")
+    if "[" in text and "\x1b" not in text and _SIGN_OF_LOST_ESC.search(text):
+        for spelled in _SPELLED_ESC:
+            if spelled in text:
+                text = text.replace(spelled, "[")
+        return _LOST_ESC.sub(_restored, text)
+    return text
+
+
+def _restored(found: re.Match[str]) -> str:
+    # `[m`, `[K` and `[A` also begin ordinary words in brackets.
+    begins_word = len(found[1]) == 1 and found.string[found.end() : found.end() + 1].isalpha()
+    return found[0] if begins_word else "\x1b" + found[0]
+
+
+def plain(text: str) -> str:
+    """`text` without escapes and other controls. A tab or a no-break space becomes a space."""
+    if text.isprintable():
+        return text
+    return inert(_ESCAPE.sub("", text).replace("\xa0", " "))
+
+
+def coloured(text: str) -> list[str]:
+    """`text` cut into inert pieces and, between them, colour codes; other escapes are gone."""
+    pieces, at = [""], 0
+    for escape in _ESCAPE.finditer(text):
+        pieces[-1] += inert(text[at : escape.start()])
+        if _COLOUR.fullmatch(escape[0]):
+            pieces += [escape[0], ""]
+        at = escape.end()
+    pieces[-1] += inert(text[at:])
+    return pieces
+
+
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")

@@ -1,0 +1,47 @@
+"""What a format is: a small parser for one producer, with the examples that prove it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from jobwatch.model.section import Event
+from jobwatch.parsers.line import Line
+
+
+@dataclass(frozen=True)
+class Example:
+    log: str
+    gives: Mapping[str, object]
+    """Part of what `summary --json` says of `log`. A list must match item by item."""
+    also: tuple[str, ...] = ()
+    """Other formats that rightly read some of these lines, such as `tqdm`."""
+
+
+class _KeepReading(Event):
+    __slots__ = ()
+
+
+KEEP_READING: Event = _KeepReading()
+"""Yield this to get the same writer's next line, whether or not it holds a literal."""
+
+
+class Format:
+    """An instance reads one log. Its state must be bounded, and plain enough to pickle."""
+
+    name: str
+    reads: str
+    """One line for `jobwatch formats`."""
+    checked_against: Literal["real output", "source", "its examples"]
+    literals: tuple[str, ...]
+    """A line is offered only if its raw bytes hold one of these; with none, every line is.
+
+    Rare ones keep reading fast. None may span a colour code or a run of spaces.
+    """
+    examples: tuple[Example, ...]
+
+    def parse(self, line: Line) -> Iterable[Event]:
+        raise NotImplementedError
+
+    def finish(self) -> Iterable[Event]:
+        """What a shape that is still open amounts to, if the log ends here."""
+        return ()

@@ -1,0 +1,19 @@
+"""The built-in formats: one file for each producer, listed in its folder's `FORMATS`."""
+
+from jobwatch.parsers.format import Format
+from jobwatch.parsers.formats import bars, downloads, failures, gpus, quantizers, stages, training
+
+GROUPS: dict[str, tuple[type[Format], ...]] = {
+    "Stages": stages.FORMATS,
+    "Progress bars": bars.FORMATS,
+    "Downloads": downloads.FORMATS,
+    "Quantizers": quantizers.FORMATS,
+    "GPUs": gpus.FORMATS,
+    "Training": training.FORMATS,
+    "Failures and endings": failures.FORMATS,
+}
+
+
+def built_in_formats() -> list[Format]:
+    """Fresh instances, in the order in which they are offered a line."""
+    return [format_() for group in GROUPS.values() for format_ in group]

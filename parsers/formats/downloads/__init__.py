@@ -1,0 +1,5 @@
+"""Package managers and file transfers."""
+
+from jobwatch.parsers.format import Format
+
+FORMATS: tuple[type[Format], ...] = ()

@@ -1,0 +1,5 @@
+"""Errors, warnings and closing lines."""
+
+from jobwatch.parsers.format import Format
+
+FORMATS: tuple[type[Format], ...] = ()

@@ -1,0 +1,5 @@
+"""Pipelines and CI systems."""
+
+from jobwatch.parsers.format import Format
+
+FORMATS: tuple[type[Format], ...] = ()

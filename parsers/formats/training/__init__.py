@@ -1,0 +1,5 @@
+"""Trainers, and figures of speed and quality."""
+
+from jobwatch.parsers.format import Format
+
+FORMATS: tuple[type[Format], ...] = ()

@@ -1,0 +1,97 @@
+"""Cuts a stream of bytes into lines and bar frames, once for all formats."""
+
+import re
+from dataclasses import dataclass
+
+from jobwatch.model import caps
+from jobwatch.model.place import NO_ORIGIN, Origin, Place
+from jobwatch.parsers.escapes import decode, plain
+from jobwatch.parsers.line import Line
+from jobwatch.parsers.wrappers import peel
+
+_WRAPPER_BYTES = 400
+# `gh run view --log` puts a job and a step first; the tabs are gone once the line is plain.
+_GH_COLUMNS = re.compile(r"[^\t]{1,120}\t[^\t]{1,200}\t\ufeff?(?=20\d\d-\d\d-\d\dT)")
+
+
+def unwrap(raw: bytes) -> tuple[str, Origin, float | None, int]:
+    """A line's plain text, writer, time and nesting."""
+    text = decode(raw)
+    depth = 0
+    if not text.isprintable():
+        depth = text.count("\x1b[A")
+        if "\t" in text and (columns := _GH_COLUMNS.match(text)):
+            text = text[columns.end() :]
+        text = plain(text)
+    return *peel(text.rstrip()), depth
+
+
+@dataclass
+class Block:
+    """Whole segments, which are what lies between CRs and LFs. Lines are asked for in order."""
+
+    raw: bytes
+    breaks: bytes
+    """`raw` with an LF wherever a segment ends."""
+    offset: int
+    number: int
+    """The number of the line that `_cursor` is in."""
+    line_start: bytes | None
+    """How that line began, if not at `_cursor`: frames after a CR have no wrappers of their own."""
+    _cursor: int = 0
+
+    def line(self, start: int, end: int, raw: bytes | None = None) -> Line | None:
+        """The segment `start:end` (or `raw` in its place), unless it is blank."""
+        self.move_to(start)
+        text, origin, time, depth = unwrap(self.raw[start:end] if raw is None else raw)
+        if not text:
+            return None
+        if origin is NO_ORIGIN and self.line_start:
+            origin = unwrap(self.line_start)[1]
+        return Line(text, Place(self.number, self.offset + start, time, origin), depth)
+
+    def move_to(self, start: int) -> None:
+        raw, begin = self.raw, self._cursor
+        if newlines := raw.count(b"\n", begin, start):
+            self.number += newlines
+            self.line_start = None
+            begin = raw.rfind(b"\n", begin, start) + 1
+        if self.line_start is None and begin < start:
+            end = self.breaks.find(b"\n", begin)
+            self.line_start = raw[begin : min(end, begin + _WRAPPER_BYTES)]
+        self._cursor = start
+
+
+@dataclass
+class Framer:
+    """Holds back the unterminated last segment. Any cutting of the bytes gives the same ones."""
+
+    pending: bytes = b""
+    offset: int = 0
+    number: int = 1
+    line_start: bytes | None = None
+
+    def take(self, data: bytes) -> Block:
+        raw = self.pending + data
+        breaks = _break_long_segments(raw.replace(b"\r", b"\n"))
+        end = breaks.rfind(b"\n") + 1
+        self.pending = raw[end:]
+        return Block(raw[:end], breaks[:end], self.offset, self.number, self.line_start)
+
+    def passed(self, block: Block) -> None:
+        block.move_to(len(block.raw))
+        self.offset += len(block.raw)
+        self.number, self.line_start = block.number, block.line_start
+
+
+def _break_long_segments(breaks: bytes) -> bytes:
+    """Bounds what a pattern is ever run on. The break falls on a space where there is one."""
+    start = 0
+    while (limit := start + caps.LINE_BYTES) < len(breaks):
+        end = breaks.rfind(b"\n", start, limit + 1)
+        if end < 0:
+            end = breaks.rfind(b" ", limit - 256, limit + 1)
+            end = limit if end < 0 else end
+            breaks = breaks[:end] + b"\n" + breaks[end + 1 :]
+        start = end + 1
+    return breaks

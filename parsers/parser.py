@@ -1,0 +1,131 @@
+"""Offers each line to the formats that want it, and collects their events."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from jobwatch.model import caps
+from jobwatch.model.alerts import Warned
+from jobwatch.model.place import Place
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import KEEP_READING, Format
+from jobwatch.parsers.framing import Block, Framer
+from jobwatch.parsers.line import Line
+from jobwatch.parsers.scanner import scanner_for
+
+Said = tuple[Event, Place]
+
+# A writer that stays silent for this many of the others' lines is no longer waited for.
+_PATIENCE = 2_000
+# Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
+_CRI_LITERALS = (" stdout P ", " stderr P ")
+_CRI = re.compile(rb"\S{20,40} (stdout|stderr) ([PF]) ?")
+
+
+class Parser:
+    def __init__(self, formats: Sequence[Format], *, prefilter: bool = True) -> None:
+        self.formats = list(formats)
+        self.matches: Counter[str] = Counter()
+        """How many lines each format has made something of."""
+        self._literals = (*(each.literals if prefilter else () for each in formats), _CRI_LITERALS)
+        self._working = (1 << len(formats)) - 1
+        self._framer = Framer()
+        self._holds: dict[str, tuple[int, int]] = {}
+        """By writer: the formats that asked for its next line, and when they give up."""
+        self._lines_while_holding = 0
+        self._pieces: dict[bytes, bytes] = {}
+        self._last_place = Place(1, 0)
+
+    def feed(self, data: bytes) -> list[Said]:
+        block = self._framer.take(data)
+        said: list[Said] = []
+        at = 0
+        for start, end, mask in scanner_for(self._literals).hits(block):
+            if at < start and (self._holds or self._pieces):
+                self._read_while_holding(block, at, start, said)
+            self._read(block, start, end, mask, said)
+            at = end + 1
+        self._read_while_holding(block, at, len(block.raw), said)
+        self._framer.passed(block)
+        return said
+
+    def finish(self) -> list[Said]:
+        """What the unterminated last line and any open shapes say. Ends this parser's use."""
+        said = self.feed(b"\n")
+        for stream in list(self._pieces):
+            said += self.feed(b"0" * 20 + b" " + stream + b" F \n")
+        for number in _bits(self._working):
+            said += [(event, self._last_place) for event in self.formats[number].finish()]
+        return said
+
+    def _read_while_holding(self, block: Block, at: int, until: int, said: list[Said]) -> None:
+        while at < until and (self._holds or self._pieces):
+            end = block.breaks.find(b"\n", at)
+            if end > at:
+                self._read(block, at, end, 0, said)
+            at = end + 1
+
+    def _read(self, block: Block, start: int, end: int, mask: int, said: list[Said]) -> None:
+        joined = None
+        if mask >> len(self.formats) or self._pieces:
+            joined = self._join_pieces(block.raw[start:end])
+            mask = scanner_for(self._literals).mask(joined)
+        line = block.line(start, end, joined)
+        if line is None:
+            return
+        if self._holds:
+            mask |= self._take_hold(line)
+        for number in _bits(mask & self._working):
+            self._offer(number, line, said)
+
+    def _offer(self, number: int, line: Line, said: list[Said]) -> None:
+        format_, place, before = self.formats[number], line.place, len(said)
+        try:
+            for event in format_.parse(line):
+                if event is KEEP_READING:
+                    self._hold(place, number)
+                else:
+                    said.append((event, place))
+        except Exception as error:  # one faulty format must not cost the user all the others
+            self._working &= ~(1 << number)
+            notice = f"jobwatch set its {format_.name} format aside after a fault: {error!r}"
+            said.append((Warned(notice), place))
+        if len(said) > before:
+            self.matches[format_.name] += 1
+            self._last_place = place
+
+    def _hold(self, place: Place, number: int) -> None:
+        writer = place.origin.label
+        if writer in self._holds or len(self._holds) < caps.RANKS:
+            mask, _ = self._holds.get(writer, (0, 0))
+            self._holds[writer] = (mask | 1 << number, self._lines_while_holding + _PATIENCE)
+            self._last_place = place
+
+    def _take_hold(self, line: Line) -> int:
+        self._lines_while_holding += 1
+        mask, _ = self._holds.pop(line.place.origin.label, (0, 0))
+        while self._holds:
+            writer, (_, deadline) = next(iter(self._holds.items()))
+            if deadline > self._lines_while_holding:
+                break
+            del self._holds[writer]
+        return mask
+
+    def _join_pieces(self, raw: bytes) -> bytes:
+        """The whole line once its last piece is here; until then nothing."""
+        piece = _CRI.match(raw)
+        if piece is None:  # a bar's frames follow a CR, and show that the piece before was whole
+            self._pieces.clear()
+            return raw
+        earlier = self._pieces.pop(piece[1], None)
+        joined = earlier + raw[piece.end() :] if earlier else raw
+        if piece[2] == b"F" or len(joined) >= caps.LINE_BYTES:
+            return joined[: caps.LINE_BYTES]
+        self._pieces[piece[1]] = joined
+        return b""
+
+
+@lru_cache(maxsize=1024)
+def _bits(mask: int) -> tuple[int, ...]:
+    return tuple(number for number in range(mask.bit_length()) if mask >> number & 1)

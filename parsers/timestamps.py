@@ -1,0 +1,28 @@
+"""Reads the timestamps that begin log lines."""
+
+from datetime import UTC, datetime
+from functools import lru_cache
+
+# The groups are those that `seconds_since_epoch` takes.
+STAMP = (
+    r"(?P<minute>20\d\d[-/]\d\d[-/]\d\d[T _:]\d\d:\d\d|\d\d/\d\d/20\d\d\ \d\d:\d\d)"
+    r":(?P<second>\d\d(?:[.,]\d{1,9})?)(?P<zone>Z|[+-]\d\d:?\d\d)?"
+)
+
+
+def seconds_since_epoch(minute: str, second: str, zone: str | None) -> float | None:
+    """A time without a zone is read as UTC. None for a date that does not exist."""
+    start = _start_of_minute(minute, zone)
+    return None if start is None else start + float(second.replace(",", "."))
+
+
+@lru_cache(maxsize=256)
+def _start_of_minute(minute: str, zone: str | None) -> float | None:
+    date = minute[:10].replace("/", "-")
+    if date[2] == "-":  # month first, as Hugging Face's example scripts write it
+        date = f"{date[6:]}-{date[:5]}"
+    try:
+        moment = datetime.fromisoformat(f"{date}T{minute[11:]}{zone or ''}")
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

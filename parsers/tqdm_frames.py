@@ -1,0 +1,80 @@
+"""Reads tqdm's frames. Many producers draw with it, so several formats share this."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from jobwatch.model import caps
+from jobwatch.parsers.values import CLOCK, clock_seconds
+
+LITERALS = ("%|", "/s]", "/s,", "s/it", "<?,", " [00:")
+"""Every frame holds one of these, or has a unit of its own and no bar."""
+
+_COUNT = r"\d{1,15}(?:\.\d{1,18})?[kMGTPE]?"
+_FRAME = re.compile(
+    rf"""
+    (?<![\d.])
+    (?: (?P<percent>\d{{1,3}})%(?:\|[^|]{{0,400}}+\|)?\ *+(?P<done>{_COUNT})/(?P<total>{_COUNT})
+      | (?P<count>{_COUNT})(?:/\?)?(?P<counted>\ ?[A-Za-z]{{1,20}})? )
+    \ +\[
+    (?: (?P<elapsed>{CLOCK})(?:<(?P<remaining>{CLOCK}|\?))?,\ *+
+        (?P<rate>{_COUNT}|\?)(?P<unit>[^,\]/]{{0,24}}+/[^,\]]{{1,24}}+)
+        (?:(?:,\ (?P<postfix>(?:[^\[\]]++|\[[^\[\]]*+\]){{0,20}}+))?\])?
+      | (?(percent)|(?!)) )                     # a frame that was cut short still has its count
+    """,
+    re.VERBOSE,
+)
+_SCALE = {"k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "E": 1e18}
+_BYTES = ("B", "byte", "iB", "bytes")
+
+
+class Frame(NamedTuple):
+    label: str
+    done: float
+    total: float | None
+    unit: str
+    elapsed: float | None
+    remaining: float | None
+    rate: float | None
+    postfix: str
+
+
+@lru_cache(maxsize=2)
+def frames(text: str) -> tuple[Frame, ...]:
+    """The frames in a line. There are several where the CRs were lost."""
+    found, start = [], 0
+    while match := _FRAME.search(text, start):
+        found.append(_frame(text[start : match.start()], match))
+        start = match.end()
+        if start == len(text):
+            break
+    return tuple(found)
+
+
+def _frame(before: str, match: re.Match[str]) -> Frame:
+    _, done, total, count, counted, elapsed, remaining, rate, unit, postfix = match.groups()
+    per_second = None
+    if unit is None:
+        unit = counted or "it"
+    else:
+        inverted = unit.startswith("s/") and unit != "s/s"
+        unit = (unit[2:] if inverted else unit[:-2]).strip()
+        if rate != "?" and (value := _scaled(rate)):
+            per_second = 1 / value if inverted else value
+    return Frame(
+        before.strip(" :")[-caps.NAME :],
+        _scaled(done or count),
+        _scaled(total) if total else None,
+        "B" if unit in _BYTES else unit or "it",
+        clock_seconds(elapsed) if elapsed else None,
+        clock_seconds(remaining) if remaining and remaining != "?" else None,
+        per_second,
+        postfix or "",
+    )
+
+
+def _scaled(text: str) -> float:
+    if text.isdigit():
+        return int(text)
+    scale = _SCALE.get(text[-1])
+    return round(float(text[:-1]) * scale) if scale else float(text)

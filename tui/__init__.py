@@ -1,0 +1,1 @@
+"""The dashboard. Widgets only draw the Views that they are given."""
