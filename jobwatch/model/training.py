@@ -18,6 +18,9 @@ class Trained(Event):
     total_epochs: int | None = None
     loss: float | None = None
     validation_loss: float | None = None
+    grad_norm: float | None = None
+    text: str | None = None
+    """The log's line, when the loss or the gradient's norm is not finite."""
 
 
 @dataclass
