@@ -1,0 +1,136 @@
+"""Each part of a Job in one line: the rows of a report, and the folded form of a panel."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+from rich.text import Text
+
+from jobwatch import units
+from jobwatch.model.alerts import Alert
+from jobwatch.model.bars import Bar
+from jobwatch.model.downloads import Downloads
+from jobwatch.model.gpus import Gpu
+from jobwatch.model.metrics import Metrics
+from jobwatch.model.quantization import Run
+from jobwatch.model.stages import Stage
+from jobwatch.model.training import Training
+from jobwatch.report import palette
+from jobwatch.report.drawing import count_of, joined, percent, shortened, text
+
+
+def stage(each: Stage, name_width: int = 40) -> Text:
+    name = each.name if len(each.name) <= name_width else each.name[: name_width - 1] + "…"
+    seconds = each.seconds
+    took = None if seconds is None else (f" {units.duration(seconds)}", palette.FAINT)
+    return text(palette.STEPS[each.state], " ", name, took)
+
+
+def bar(each: Bar) -> Text:
+    frame = each.frame
+    return joined(
+        frame.label,
+        count_of(each.done, frame.total, frame.unit),
+        None if frame.unit == "%" else percent(each.fraction),
+        (units.duration(frame.elapsed), palette.FAINT) if frame.elapsed else None,
+        by=" ",
+    )
+
+
+def downloads(section: Downloads) -> Text:
+    items = section.items.values()
+    states = Counter(each.state for each in items)
+    fetched = sum(each.done_bytes or 0 for each in items if each.state != "cached")
+    return joined(
+        units.counted(states["done"], "file") if states["done"] else None,
+        units.size(fetched) if fetched else None,
+        f"{states['running']} unfinished" if states["running"] else None,
+        f"{states['cached']:,} cached" if states["cached"] else None,
+        (f"{states['failed']} failed", palette.BAD) if states["failed"] else None,
+        f"{section.installed:,} installed" if section.installed else None,
+    )
+
+
+def run_name(run: Run) -> Text:
+    model = run.facts.model
+    return joined(model and shortened(model, 36), run.tool, run.facts.scheme)
+
+
+def run_layers(run: Run) -> str | None:
+    if not run.layers:
+        return None
+    done, total = sum(layer.done for layer in run.layers.values()), run.facts.layers_total
+    return f"{done}/{total} layers" if total and done <= total else units.counted(done, "layer")
+
+
+def run_results(run: Run) -> Text:
+    facts = run.facts
+    sizes = [units.memory(size) for size in (facts.bytes_before, facts.bytes_after) if size]
+    return joined(
+        " → ".join(sizes) if facts.bytes_after else None,
+        f"{facts.bits_per_weight:g} bits/weight" if facts.bits_per_weight else None,
+        f"peak RAM {units.memory(facts.peak_ram_bytes)}" if facts.peak_ram_bytes else None,
+        f"took {units.duration(facts.seconds)}" if facts.seconds else None,
+    )
+
+
+def quantization(run: Run) -> Text:
+    return joined(run_name(run), run_layers(run), run_results(run))
+
+
+def gpu_kinds(items: Iterable[Gpu]) -> Text:
+    items = list(items)
+    kinds = Counter(gpu.sample.name for gpu in items)
+    nodes = len({gpu.node for gpu in items})
+    return joined(
+        *(f"{n}× {name}" if name else units.counted(n, "GPU") for name, n in kinds.items()),
+        f"{nodes} nodes" if nodes > 1 else None,
+    )
+
+
+def gpus(items: Iterable[Gpu]) -> Text:
+    items = list(items)
+    samples = [gpu.sample for gpu in items]
+    memory = [each.memory_fraction for each in samples]
+    return joined(
+        gpu_kinds(items),
+        _span("util ", (each.util_percent for each in samples), "%"),
+        _span("memory ", (None if each is None else each * 100 for each in memory), "%"),
+        _span("", (each.temperature_c for each in samples), "°C"),
+    )
+
+
+def _span(label: str, values: Iterable[float | None], unit: str) -> str | None:
+    known = sorted({round(value, 0) for value in values if value is not None})
+    if not known:
+        return None
+    return f"{label}{known[0]:.0f}{f'-{known[-1]:.0f}' if len(known) > 1 else ''}{unit}"
+
+
+def training_position(section: Training) -> Text:
+    step, epoch = section.step, section.epoch
+    return joined(
+        None if step is None else f"step {count_of(step, section.total_steps, 'step')}",
+        None if epoch is None else f"epoch {count_of(epoch, section.total_epochs, 'epoch')}",
+    )
+
+
+def training(section: Training) -> Text:
+    loss, validation = section.loss.last, section.validation_loss.last
+    return joined(
+        training_position(section),
+        None if loss is None else f"loss {units.number(loss)}",
+        None if validation is None else f"validation loss {units.number(validation)}",
+    )
+
+
+def figures(section: Metrics) -> list[Text]:
+    return [
+        text((f"{name} ", palette.FAINT), units.number(metric.series.last))
+        for name, metric in section.items.items()
+        if metric.series.last is not None
+    ]
+
+
+def alert(each: Alert) -> Text:
+    times = (f"{each.count:,}× ", palette.FAINT) if each.count > 1 else None
+    return text(palette.LEVELS[each.level], " ", times, each.text)

@@ -1,0 +1,107 @@
+"""The short report of `jobwatch summary`."""
+
+import io
+import time
+from collections.abc import Iterator, Sequence
+from typing import TextIO
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from jobwatch.analysis.status import Status
+from jobwatch.model.view import View
+from jobwatch.report import digests, headline, palette
+from jobwatch.report.console import console_for, show
+from jobwatch.report.drawing import fitted, joined, text
+
+_LABEL_WIDTH = 12
+_MOST_STAGES = 12
+_MOST_FIGURES = 16
+_MOST_RUNS = 8
+_MOST_OTHERS = 5
+
+
+def print_report(view: View, status: Status, file: TextIO | None = None) -> None:
+    console = console_for(file)
+    show(console, _report(view, status, console.width))
+
+
+def report_as_string(view: View, status: Status) -> str:
+    """The same report, to paste in a chat."""
+    written = io.StringIO()
+    show(Console(file=written, width=100, color_system=None), _report(view, status, 100))
+    return written.getvalue()
+
+
+def _report(view: View, status: Status, width: int) -> RenderableType:
+    timing = headline.how_long(view, status, time.time())
+    top = joined(headline.state(status), (view.name, palette.STRONG), timing, by="  ")
+    top.end = "\n"
+    blocks = [list(_verdict(view, status)), list(_sections(view, status, width - _LABEL_WIDTH - 4))]
+    return Group(top, *(Padding(_grid(rows), (1, 0, 0, 2)) for rows in blocks if rows))
+
+
+def _grid(rows: list[tuple[str, Text]]) -> Table:
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style=palette.FAINT, width=_LABEL_WIDTH)
+    grid.add_column(overflow="fold")
+    for label, value in rows:
+        grid.add_row(Text(label), value)
+    return grid
+
+
+def _verdict(view: View, status: Status) -> Iterator[tuple[str, Text]]:
+    if cause := status.cause:
+        yield "Cause", headline.cause_title(cause)
+        numbered = cause.place and not view.source.one_line
+        yield f"Line {cause.place.line:,}" if cause.place and numbered else "", text(cause.text)
+        for label, value in headline.cause_facts(view, status, cause):
+            yield label.capitalize(), value
+    for note in (status.detail, view.source.notice, *view.job.caps_hit()):
+        if note:
+            yield "Note", text(note)
+
+
+def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Text]]:
+    job = view.job
+    stages = [digests.stage(each, width - 12) for each in job.stages.items.values()]
+    runs = [digests.quantization(run) for run in job.quantizations.runs.values()]
+    bars = [fitted(digests.bar(bar), width) for bar in job.bars.items.values()]
+    alerts = [fitted(digests.alert(alert), width) for alert in status.alerts]
+    figures = _first(digests.figures(job.metrics), _MOST_FIGURES)
+    sections = {
+        "Stages": _last(stages, _MOST_STAGES),
+        "Downloads": [digests.downloads(job.downloads)],
+        "Quantization": _last(runs, _MOST_RUNS),
+        "Training": [digests.training(job.training)],
+        "GPUs": [digests.gpus(job.gpus.items.values())],
+        "Progress": _last(bars, _MOST_OTHERS),
+        "Figures": flowed(figures, width),
+        "Alerts": _first(alerts, max(_MOST_OTHERS, status.troubles)),
+    }
+    for label, lines in sections.items():
+        for number, line in enumerate(filter(None, lines)):
+            yield "" if number else label, line
+
+
+def flowed(items: Sequence[Text], width: int) -> list[Text]:
+    """Items side by side, never split between lines."""
+    lines: list[Text] = []
+    for item in items:
+        if lines and lines[-1].cell_len + item.cell_len + 3 <= width:
+            lines[-1] = text(lines[-1], "   ", item)
+        else:
+            lines.append(item)
+    return lines
+
+
+def _first(lines: list[Text], most: int) -> list[Text]:
+    more = len(lines) - most
+    return [*lines[:most], text((f"and {more:,} more", palette.FAINT))] if more > 1 else lines
+
+
+def _last(lines: list[Text], most: int) -> list[Text]:
+    more = len(lines) - most
+    return [text((f"{more:,} earlier", palette.FAINT)), *lines[-most:]] if more > 1 else lines
