@@ -30,5 +30,11 @@ class Source:
     def watch(self, wake: Callable[[], None]) -> None:
         """Call `wake`, from any thread, when a poll is likely to find news. Only ever a hint."""
 
+    def pass_through(self) -> None:
+        """The user has left the dashboard. Call on the main thread, before `close`.
+
+        A source whose writer needs a reader copies the rest to standard output, until it ends.
+        """
+
     def close(self) -> None:
         """Stop whatever this source started. Never blocks for long; safe from any thread."""

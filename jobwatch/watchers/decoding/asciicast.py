@@ -1,0 +1,101 @@
+"""Terminal recordings in asciicast v2 and v3: a header, then one JSON event on each line."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from jobwatch.model.source_state import SourceState
+from jobwatch.model.timeline import Timeline
+from jobwatch.watchers.decoding.layer import Store, Transcoding
+
+_MOST_MARKS = 262_144
+_LONGEST_LINE = 32 * 2**20
+_LATEST = 1e10
+_HEADLESS = "without a header"
+_EVENT_AT_THE_START = re.compile(rb'(?:\{[^\n]*+\n)?\[\d+\.\d+, ?"o", ?"')
+
+
+class Asciicast(Transcoding):
+    def __init__(self, below: Store, variant: str) -> None:
+        super().__init__(below, variant)
+        self._line = bytearray()
+        self._number = 1
+        self._began = 0.0
+        self._elapsed = 0.0
+        self._size = 0
+        self._times = Timeline(cap=_MOST_MARKS)
+        self._exit_status: int | None = None
+        self._first_damaged = 1 if variant == _HEADLESS else 0
+
+    @staticmethod
+    def detect(head: bytes) -> str | None:
+        head = head.removeprefix(b"\xef\xbb\xbf")
+        match _parsed(head.partition(b"\n")[0]) if head.startswith(b"{") else None:
+            case {"version": 2, "width": _}:
+                return "v2"
+            case {"version": 3, "term": _}:
+                return "v3"
+        return _HEADLESS if _EVENT_AT_THE_START.match(head) else None
+
+    def advance(self, below: SourceState) -> SourceState:
+        state = super().advance(below)
+        over = state.caught_up and self._exit_status is not None
+        notice = state.notice
+        if self._first_damaged:
+            notice = f"line {self._first_damaged} of the recording is damaged; the rest is shown"
+        elif state.caught_up and self._line.strip():
+            notice = notice or f"the recording is cut off in line {self._number}"
+        return replace(
+            state,
+            notice=notice,
+            recorded=self.variant != _HEADLESS,
+            ended=state.ended or over,
+            exit_status=self._exit_status if over else state.exit_status,
+        )
+
+    def arrivals(self) -> Timeline:
+        # Only the header says whether a time counts from the start or from the event before.
+        return Timeline() if self.variant == _HEADLESS else self._times.until(self._size)
+
+    def decode(self, data: bytes) -> Iterator[bytes]:
+        output = bytearray()
+        *ended, rest = data.split(b"\n")
+        for piece in ended:
+            line = self._line + piece
+            if not self._take(line, output) and line.strip() and not line.startswith(b"#"):
+                self._first_damaged = self._first_damaged or self._number
+            self._line.clear()
+            self._number += 1
+        if len(self._line) < _LONGEST_LINE:
+            self._line += rest
+        # A last line needs no newline to be whole.
+        if rest.rstrip().endswith((b'"]', b"}")) and self._take(self._line, output):
+            self._line.clear()
+        yield bytes(output)
+
+    def _take(self, line: bytearray, output: bytearray) -> bool:
+        """False if the line is neither the header nor an event."""
+        match _parsed(line):
+            case [int() | float() as time, str(code), data] if 0 <= time < _LATEST:
+                self._elapsed = self._elapsed + time if self.variant == "v3" else time
+                if code == "o" and isinstance(data, str) and data:
+                    output += (text := data.encode(errors="replace"))
+                    self._size += len(text)
+                    self._times.mark(self._size, self._began + self._elapsed)
+                elif code == "x" and re.fullmatch(r"-?[0-9]{1,3}", str(data)):
+                    self._exit_status = int(data)
+                return code != "o" or isinstance(data, str)
+            case dict(header) if self._number == 1:
+                began = header.get("timestamp")
+                self._began = began if isinstance(began, int | float) and 0 < began < _LATEST else 0
+                return True
+        return False
+
+
+def _parsed(line: bytes | bytearray) -> Any:
+    with suppress(ValueError, RecursionError):
+        return json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
+    return None
