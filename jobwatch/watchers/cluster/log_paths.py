@@ -1,0 +1,110 @@
+"""Finds the files that a Slurm job writes."""
+
+import glob
+import os
+import re
+from typing import NamedTuple
+
+from jobwatch.watchers.cluster.slurm import SlurmJob
+
+_PLACEHOLDER = re.compile(r"%(\d{0,9})([%AabJjNnrSstux])")
+_NAMES_THE_JOB = re.compile(r"%\d*[AJj]")
+_NO_TASK = "4294967294"  # what Slurm writes for %a outside an array
+_USUAL_FOLDERS = ("", "log*", "out*", "slurm*")
+_USUAL_ENDING = re.compile(r"\.(?:(?P<out>(?:std)?out|log|txt|o\d*)|(?:std)?err|e\d*)$")
+
+
+class Logs(NamedTuple):
+    paths: tuple[str, ...] = ()
+    """Those that exist, standard output first."""
+    complete: bool = False
+    guessed: bool = False
+
+
+def find_logs(job: SlurmJob) -> Logs:
+    """Until the job has run, a name such as `train.log` is an earlier job's, and is left out."""
+    if not job.batch:
+        return Logs(complete=True)
+    patterns = [pattern for pattern in dict.fromkeys((job.stdout, job.stderr)) if pattern]
+    wanted = [p for p in patterns if p != os.devnull]
+    found = [_find(job, p) for p in wanted if job.has_run or _NAMES_THE_JOB.search(p)]
+    paths = tuple(dict.fromkeys(path for path in found if path))
+    if job.from_controller or not job.has_run or (job.stdout and paths):
+        return Logs(paths, complete=len(found) == len(wanted) and all(found))
+    guess = _guess(job)
+    return Logs(tuple(dict.fromkeys(guess + paths)), complete=True, guessed=bool(guess))
+
+
+def expected_path(job: SlurmJob) -> str | None:
+    """Where standard output should be, with `*` for what only the node knows."""
+    return _expand(job, job.stdout, "*") if job.batch and job.stdout else None
+
+
+def _find(job: SlurmJob, pattern: str) -> str | None:
+    path = _expand(job, pattern, "\0")
+    if "\0" not in path and os.path.exists(path):
+        return path
+    # A node's host name need not be its name in Slurm.
+    path = _expand(job, pattern.replace("%N", "\0"), "\0")
+    if "\0" not in path or not job.has_run or not _NAMES_THE_JOB.search(pattern):
+        return None
+    return max(glob.glob(glob.escape(path).replace("\0", "*")), key=_modified, default=None)
+
+
+def _expand(job: SlurmJob, pattern: str, unknown: str) -> str:
+    values = {
+        "%": "%",
+        "s": "batch",
+        "n": "0",
+        "t": "0",
+        "A": job.array,
+        "a": job.task or _NO_TASK,
+        "b": (job.task or _NO_TASK)[-1],
+        "j": job.number,
+        "J": job.number,
+        "u": job.user,
+        "N": job.first_node,
+        "x": job.status and job.status.name,
+        "r": None if job.restarts is None else str(job.restarts),
+    }
+
+    def fill(found: re.Match[str]) -> str:
+        value = values.get(found[2])
+        if not isinstance(value, str):
+            return unknown
+        return value.zfill(min(int(found[1] or 0), 10)) if found[2] in "AabJjnrt" else value
+
+    path = pattern.replace("\\", "") if "\\" in pattern else _PLACEHOLDER.sub(fill, pattern)
+    return os.path.join(job.folder or "", path)
+
+
+def _guess(job: SlurmJob) -> tuple[str, ...]:
+    """The default name, or else the newest files in the usual places that carry the job's id."""
+    folder = job.folder or ""
+    if os.path.isfile(default := os.path.join(folder, f"slurm-{job.id}.out")):
+        return (default,)
+    ids = [f"{job.array}[_.-]0*{job.task}"] if job.task else []
+    ids += [job.number] if job.number else []
+    # With no word from Slurm, 12 could be any number in any name.
+    if not ids or job.status is None:
+        return ()
+    carries_id = re.compile(rf"(?<!\d)(?:{'|'.join(ids)})(?!\d)")
+    candidates = [
+        path
+        for within in _USUAL_FOLDERS
+        for path in glob.glob(os.path.join(glob.escape(folder), within, "*[0-9]*"))
+        if carries_id.search(os.path.basename(path)) and os.path.isfile(path)
+    ]
+    newest = {}
+    for path in sorted(candidates, key=_modified):
+        ending = _USUAL_ENDING.search(path)
+        if ending and _modified(path) >= (job.status.started or 0) - 300:
+            newest[not ending["out"]] = path
+    return tuple(path for _, path in sorted(newest.items()))
+
+
+def _modified(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0

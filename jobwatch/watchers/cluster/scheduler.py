@@ -1,0 +1,223 @@
+"""What Slurm last said of each job. All sources share it, and with it one query at a time."""
+
+import contextlib
+import functools
+import math
+import os
+import threading
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+
+from jobwatch.errors import UserError
+from jobwatch.watchers.cluster import slurm
+from jobwatch.watchers.cluster.slurm import SlurmError, SlurmJob
+
+INTERVAL_VARIABLE = "JOBWATCH_SLURM_INTERVAL"
+
+_LATELY = 12 * 3600
+_MOST_LATELY_ENDED = 100
+
+
+class QueryPace:
+    """When the next query is due: after one interval, two if nothing changed, ten at worst.
+
+    A log that appears or falls silent may call for an early query. There are only a few of those.
+    """
+
+    _EARLY_QUERIES = 4
+    _EARLY_GAP = 2.0
+    _INTERVALS_TO_EARN_ONE = 10
+
+    def __init__(self, interval: float) -> None:
+        self._interval = self._wait = interval
+        self._last = -math.inf
+        self._allowance = float(self._EARLY_QUERIES)
+        self._failing = self._early = False
+
+    @property
+    def due(self) -> float:
+        return self._last + (min(self._EARLY_GAP, self._wait) if self._early else self._wait)
+
+    def hurry(self) -> None:
+        if self._allowance >= 1 and not self._failing and not self._early:
+            self._allowance -= 1
+            self._early = True
+
+    def answered(self, now: float, *, changed: bool) -> None:
+        self._wait = self._interval * (1 if changed or self._early else 2)
+        self._failing = False
+        self._asked(now)
+
+    def failed(self, now: float) -> None:
+        self._wait = min(self._wait * 2, self._interval * 10)
+        self._failing = True
+        self._asked(now)
+
+    def _asked(self, now: float) -> None:
+        earned = (now - self._last) / (self._interval * self._INTERVALS_TO_EARN_ONE)
+        self._allowance = min(self._allowance + earned, self._EARLY_QUERIES)
+        self._last, self._early = now, False
+
+
+class Scheduler:
+    """Safe from any thread. Only the first question about a job, or the queue, waits for Slurm."""
+
+    def __init__(self, interval: float = 30) -> None:
+        self.trouble: str | None = None
+        """Why the last query failed."""
+        self._pace = QueryPace(interval)
+        self._querying = threading.Lock()
+        self._changed = threading.Condition()
+        # Readers take no lock, so these three are replaced and never changed.
+        self._jobs: dict[str, SlurmJob] = {}
+        self._looked_up: frozenset[str] = frozenset()
+        self._queue: list[str] | None = None
+        self._followed: Counter[str] = Counter()
+        self._thread: threading.Thread | None = None
+
+    def look_up(self, ids: Iterable[str]) -> None:
+        """Learn of jobs that are new to us. Raises SlurmError."""
+        new = {job for job in ids if job not in self._looked_up and job not in self._jobs}
+        if not new:
+            return
+        with self._querying:
+            if self.trouble and time.monotonic() < self._pace.due:
+                raise SlurmError(self.trouble)
+            found = self._ask_controller({job.partition("_")[0] for job in new})
+            # The controller forgets the early tasks of an array while the late ones still run.
+            whole = {job.id for job in found} | {job.number for job in found if job.task}
+            whole -= {job.array for job in found if job.task}
+            self._learn([*_ask_accounting(new - whole), *found])
+            self._looked_up |= new
+
+    def latest(self, job_id: str) -> SlurmJob | None:
+        """By its id, or by the number that a task of an array has of its own. Never waits."""
+        jobs = self._jobs
+        return jobs.get(job_id) or next((j for j in jobs.values() if j.number == job_id), None)
+
+    def tasks_of(self, job_id: str) -> list[SlurmJob]:
+        """Empty unless this is the id of a whole array."""
+        self.look_up([job_id])
+        if "_" in job_id or job_id in self._jobs:
+            return []
+        return sorted((job for job in self._jobs.values() if job.array == job_id), key=_in_order)
+
+    def queue(self) -> list[SlurmJob]:
+        """The user's jobs. One that has been listed stays listed."""
+        if self._queue is None:
+            with self._querying:
+                found = self._ask_controller(user=_me())
+                ended = _ask_accounting(user=_me(), since=time.time() - _LATELY)
+                newest = set(sorted({job.array for job in ended}, key=int)[-_MOST_LATELY_ENDED:])
+                self._learn([*(job for job in ended if job.array in newest), *found], queued=True)
+            self._start()
+        return [self._jobs[job] for job in self._queue or ()]
+
+    def follow(self, job_id: str) -> None:
+        """Keep this job up to date, until it is over or `unfollow` is called."""
+        with self._changed:
+            self._followed[job_id] += 1
+        self._start()
+
+    def unfollow(self, job_id: str) -> None:
+        with self._changed:
+            self._followed -= Counter([job_id])
+
+    def hurry(self) -> None:
+        """There is reason to think that a job has started or ended."""
+        with self._changed:
+            self._pace.hurry()
+            self._changed.notify()
+
+    def _start(self) -> None:
+        with self._changed:
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._run, name="slurm", daemon=True)
+                self._thread.start()
+            self._changed.notify()
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                live = [job for job in map(self.latest, self._followed) if job and not job.over]
+                if not live and self._queue is None:
+                    self._thread = None
+                    return
+                if (wait := self._pace.due - time.monotonic()) > 0:
+                    self._changed.wait(wait)
+                    continue
+            with self._querying, contextlib.suppress(SlurmError):  # it is kept as `trouble`
+                self._refresh(live)
+
+    def _refresh(self, live: list[SlurmJob]) -> None:
+        if self._queue is not None:
+            found = self._ask_controller(user=_me())
+            self._learn(found, queued=True)
+            live = _without(live, found)
+        if live:
+            owners = {job.user for job in live}
+            owner = owners.pop() if len(owners) == 1 else None
+            found = self._ask_controller({job.array for job in live}, owner)
+            forgotten = [replace(job, status=None) for job in _without(live, found)]
+            accounted = _ask_accounting({job.array for job in forgotten})
+            self._learn([*forgotten, *accounted, *found])
+
+    def _ask_controller(self, ids: Collection[str] = (), user: str | None = None) -> list[SlurmJob]:
+        try:
+            found = slurm.ask_controller(ids, user)
+        except SlurmError as error:
+            with self._changed:
+                self._pace.failed(time.monotonic())
+            self.trouble = str(error)
+            raise
+        changed = any(job != self._jobs.get(job.id) for job in found)
+        with self._changed:
+            self._pace.answered(time.monotonic(), changed=changed)
+        self.trouble = None
+        return found
+
+    def _learn(self, found: list[SlurmJob], *, queued: bool = False) -> None:
+        """Of two records of a job, the later counts. Where its log lies is never unlearned."""
+        jobs = dict(self._jobs)
+        for job in found:
+            if job.id in jobs and not job.from_controller:
+                job = replace(jobs[job.id], status=job.status, number=job.number)
+            jobs[job.id] = job
+        self._jobs = jobs
+        if queued:
+            listed = {*(self._queue or ()), *(job.id for job in found)}
+            self._queue = sorted(listed, key=lambda job: _in_order(jobs[job]))
+
+
+@functools.cache
+def shared_scheduler() -> Scheduler:
+    text = os.environ.get(INTERVAL_VARIABLE) or "30"
+    with contextlib.suppress(ValueError):
+        if 0 < float(text) <= 86_400:
+            return Scheduler(float(text))
+    raise UserError(f"{INTERVAL_VARIABLE} is {text!r}, not a number of seconds such as 60")
+
+
+def _ask_accounting(
+    ids: Collection[str] = (), user: str | None = None, since: float | None = None
+) -> list[SlurmJob]:
+    """Many sites keep no accounts, or do not show them."""
+    if ids or user:
+        with contextlib.suppress(SlurmError):
+            return slurm.ask_accounting(ids, user, since)
+    return []
+
+
+def _without(jobs: list[SlurmJob], found: list[SlurmJob]) -> list[SlurmJob]:
+    ids = {job.id for job in found}
+    return [job for job in jobs if job.id not in ids]
+
+
+def _in_order(job: SlurmJob) -> tuple[int, int]:
+    return int(job.array), int(job.task or 0)
+
+
+def _me() -> str:
+    return str(os.getuid())
