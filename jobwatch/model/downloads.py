@@ -12,7 +12,10 @@ DownloadState = Literal["running", "done", "cached", "failed"]
 
 @dataclass(slots=True)
 class DownloadAdvanced(Event):
-    """News of one file; None leaves a figure as it was. `fresh` begins it anew."""
+    """News of one file. None leaves a size as it was; `fresh` begins the file anew.
+
+    The other figures are of the moment, so a bar's frame leaves no trace once the next is here.
+    """
 
     tool: str
     name: str
@@ -21,7 +24,19 @@ class DownloadAdvanced(Event):
     total_bytes: float | None = None
     rate: float | None = None
     remaining: float | None = None
+    percent: float | None = None
+    """For a tool that counts something other than bytes."""
     fresh: bool = False
+    key: str | None = None
+    """What tells this file from the writer's others, where its name does not."""
+
+
+@dataclass(slots=True)
+class DownloadsEnded(Event):
+    """Every file that this writer's tool was still fetching ended in this way."""
+
+    tool: str
+    state: DownloadState = "done"
 
 
 @dataclass(slots=True)
@@ -30,7 +45,7 @@ class PackagesInstalled(Event):
     count: int
 
 
-@dataclass
+@dataclass(slots=True)
 class Download:
     tool: str
     name: str
@@ -40,13 +55,37 @@ class Download:
     total_bytes: float | None = None
     rate: float | None = None
     remaining: float | None = None
+    percent: float | None = None
+
+    @property
+    def fraction(self) -> float | None:
+        if self.state in ("done", "cached"):
+            return 1
+        if self.done_bytes is not None and self.total_bytes:
+            return self.done_bytes / self.total_bytes
+        return None if self.percent is None else min(self.percent / 100, 1)
+
+    def advance(self, news: DownloadAdvanced, place: Place) -> None:
+        self.place = place
+        if self.state == "cached" and news.state == "done":  # docker says both of one layer
+            return
+        self.state = news.state
+        self.rate, self.remaining, self.percent = news.rate, news.remaining, news.percent
+        if news.total_bytes is not None:
+            self.total_bytes = news.total_bytes
+        if news.done_bytes is not None:
+            self.done_bytes = news.done_bytes
+        total = self.total_bytes
+        # The two sizes may be rounded differently.
+        if total and (news.state == "done" or (self.done_bytes or 0) > total):
+            self.done_bytes = total
 
 
 @dataclass
 class Downloads(Section):
     """In order of their start. A file that is fetched twice is listed twice."""
 
-    handles = (DownloadAdvanced, PackagesInstalled)
+    handles = (DownloadAdvanced, DownloadsEnded, PackagesInstalled)
 
     items: Capped[int, Download] = field(
         default_factory=lambda: Capped(caps.DOWNLOADS, "downloads")
@@ -54,32 +93,35 @@ class Downloads(Section):
     installed: int = 0
     place: Place | None = None
     _begun: int = 0
-    _by_name: dict[tuple[str, str], int] = field(default_factory=dict)
+    _numbers: dict[tuple[str, str, str], int] = field(default_factory=dict)
+    """By tool, writer and key: where in `items` more news of a file belongs."""
 
-    def apply(self, event: DownloadAdvanced | PackagesInstalled, place: Place) -> None:
-        self.place = place
-        if isinstance(event, PackagesInstalled):
+    def apply(
+        self, event: DownloadAdvanced | DownloadsEnded | PackagesInstalled, place: Place
+    ) -> None:
+        if isinstance(event, DownloadAdvanced):
+            key = (event.tool, place.origin.label, (event.key or event.name)[: caps.NAME])
+            download = None if event.fresh else self.items.get(self._numbers.get(key, 0))
+            (download or self._begin(key, event.name, place)).advance(event, place)
+            self.place = place
+        elif isinstance(event, DownloadsEnded):
+            self._end(event, place)
+        else:
             self.installed += event.count
-            return
-        known = None if event.fresh else self._by_name.get((event.tool, event.name))
-        download = self._begin(event, place) if known is None else self.items[known]
-        download.place = place
-        download.state = event.state
-        if event.total_bytes is not None:
-            download.total_bytes = event.total_bytes
-        if event.done_bytes is not None:
-            download.done_bytes = event.done_bytes
-        elif event.state == "done" and download.total_bytes is not None:
-            download.done_bytes = download.total_bytes
-        if event.rate is not None:
-            download.rate = event.rate
-        download.remaining = event.remaining
+            self.place = place
 
-    def _begin(self, event: DownloadAdvanced, place: Place) -> Download:
-        if len(self.items) == self.items.cap:
-            number, oldest = next(iter(self.items.items()))
-            if self._by_name.get((oldest.tool, oldest.name)) == number:
-                del self._by_name[oldest.tool, oldest.name]
+    def _begin(self, key: tuple[str, str, str], name: str, place: Place) -> Download:
         self._begun += 1
-        self._by_name[event.tool, event.name] = self._begun
-        return self.items.put(self._begun, Download(event.tool, event.name[: caps.NAME], place))
+        self._numbers.pop(key, None)
+        self._numbers[key] = self._begun
+        if len(self._numbers) > self.items.cap:
+            del self._numbers[next(iter(self._numbers))]
+        return self.items.put(self._begun, Download(key[0], name[: caps.NAME], place))
+
+    def _end(self, event: DownloadsEnded, place: Place) -> None:
+        whose = (event.tool, place.origin.label)
+        self._numbers = {key: number for key, number in self._numbers.items() if key[:2] != whose}
+        for each in self.items.values():
+            if each.state == "running" and (each.tool, each.place.origin.label) == whose:
+                each.advance(DownloadAdvanced(each.tool, each.name, event.state), each.place)
+                self.place = place

@@ -1,5 +1,16 @@
-"""Tools that print the state of GPUs."""
+"""Tools that report on GPUs."""
 
 from jobwatch.parsers.format import Format
+from jobwatch.parsers.formats.gpus.amd_smi import AmdSmi
+from jobwatch.parsers.formats.gpus.amd_smi_monitor import AmdSmiMonitor
+from jobwatch.parsers.formats.gpus.gpustat import Gpustat
+from jobwatch.parsers.formats.gpus.nvidia_csv import NvidiaCsv
+from jobwatch.parsers.formats.gpus.nvidia_dmon import NvidiaDmon
+from jobwatch.parsers.formats.gpus.nvidia_smi import NvidiaSmi
+from jobwatch.parsers.formats.gpus.rocm_smi import RocmSmi
+from jobwatch.parsers.formats.gpus.rocm_smi_values import RocmSmiValues
 
-FORMATS: tuple[type[Format], ...] = ()
+FORMATS: tuple[type[Format], ...] = (
+    *(NvidiaSmi, NvidiaCsv, NvidiaDmon),
+    *(RocmSmi, RocmSmiValues, AmdSmi, AmdSmiMonitor, Gpustat),
+)

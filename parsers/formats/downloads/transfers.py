@@ -1,0 +1,35 @@
+"""What the download formats share."""
+
+from urllib.parse import unquote
+
+from jobwatch.inert import inert
+from jobwatch.model import caps
+from jobwatch.model.verdict import Failed, Finished
+from jobwatch.parsers.format import Example
+
+UNNAMED = "(unnamed)"
+
+
+def file_name(url: str) -> str:
+    """The last part of a URL or path. Its query goes, as it is long and may hold a token."""
+    path = url.partition("?")[0].partition("#")[0].rstrip("/")
+    return inert(unquote(path.rpartition("/")[2].rpartition("@")[2]))[: caps.NAME] or UNNAMED
+
+
+def finished(text: str) -> Finished:
+    return Finished(text.strip()[: caps.TEXT])
+
+
+def download_failed(text: str) -> Failed:
+    return Failed("download_failed", text.strip()[: caps.TEXT])
+
+
+Listed = tuple[str, str, float | None, float | None]
+"""A download's name, state, bytes done and bytes in all."""
+
+
+def lists(log: str, *files: Listed, also: tuple[str, ...] = (), **more: object) -> Example:
+    """An example whose summary lists just these downloads."""
+    keys = ("name", "state", "done_bytes", "total_bytes")
+    downloads = [dict(zip(keys, file, strict=True)) for file in files]
+    return Example(log, {"downloads": downloads, **more}, also)
