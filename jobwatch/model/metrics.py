@@ -11,6 +11,8 @@ from jobwatch.model.series import Series
 @dataclass(slots=True)
 class Measured(Event):
     values: dict[str, float]
+    moment: tuple[float | None, float] | None = None
+    """The epoch and step, if known. Ranks that report the same one add one value between them."""
 
 
 @dataclass(slots=True)
@@ -25,6 +27,7 @@ class SettingStated(Event):
 class Metric:
     place: Place
     series: Series = field(default_factory=Series)
+    moment: tuple[float | None, float] | None = None
 
 
 @dataclass
@@ -41,11 +44,16 @@ class Metrics(Section):
             if self.settings.admits(event.name):
                 self.settings[event.name] = (event.value[: caps.NAME], place)
             return
+        items, moment = self.items, event.moment
         for name, value in event.values.items():
-            metric = self.items.get(name)
+            metric = items.get(name)
             if metric is None:
-                if not self.items.admits(name):
+                if not items.admits(name):
                     continue
-                metric = self.items[name] = Metric(place)
-            metric.place = place
-            metric.series.add(metric.series.count, value)
+                metric = items[name] = Metric(place)
+            series = metric.series
+            if moment and moment == metric.moment:
+                series.revise(series.count - 1, value)
+            else:
+                series.add(series.count, value)
+            metric.place, metric.moment = place, moment

@@ -2,10 +2,13 @@
 
 import math
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from jobwatch.model import caps
 
 Point = tuple[float, float]
+
+_LONGEST_STRETCH = 32
 
 
 @dataclass
@@ -18,13 +21,13 @@ class Series:
     high: float | None = None
     _points: list[Point] = field(default_factory=list)
     _stretch: list[Point] = field(default_factory=list)
+    """The points since the last thinning. The newest stays here, where it can be revised."""
+    _stretch_length: int = 1
     _stretch_count: int = 0
-    _stretch_length: int = 2
-    _newest: Point | None = None
 
     def add(self, x: float, y: float) -> None:
         self.count += 1
-        if not math.isfinite(y):
+        if not -math.inf < y < math.inf:
             self.last = math.nan if math.isnan(y) else y
             return
         self.last = y
@@ -32,38 +35,45 @@ class Series:
             self.low = y
         if self.high is None or y > self.high:
             self.high = y
-        point = self._newest = (x, y)
-        stretch = self._stretch
-        if not stretch:
-            stretch += (point, point)
-        elif y < stretch[0][1]:
-            stretch[0] = point
-        elif y >= stretch[1][1]:
-            stretch[1] = point
-        self._stretch_count += 1
         if self._stretch_count >= self._stretch_length:
             self._close_stretch()
+        elif len(self._stretch) >= _LONGEST_STRETCH:
+            self._stretch = _extremes(self._stretch)
+        self._stretch.append((x, y))
+        self._stretch_count += 1
+
+    def revise(self, x: float, y: float) -> None:
+        """Take `y` in place of the last value: another word on the same step."""
+        self.count = max(self.count - 1, 0)
+        if math.isfinite(y) and self._stretch and self._stretch[-1][0] == x:
+            self._stretch.pop()
+            self._stretch_count -= 1
+        self.add(x, y)
+
+    def squeeze(self, start: float, factor: float) -> None:
+        """Pull the points beyond `start` towards it, to make room after them."""
+        for points in (self._stretch, self._points):
+            at = len(points) - 1
+            while at >= 0 and (point := points[at])[0] > start:
+                points[at] = (start + (point[0] - start) * factor, point[1])
+                at -= 1
 
     def points(self) -> list[Point]:
         """The finite values that were kept, oldest first, ending with the newest."""
-        if not self._stretch or self._newest is None:
-            kept = list(self._points)
-        else:
-            kept = self._points + sorted(set(self._stretch))
-        if self._newest and kept[-1] != self._newest:
-            kept.append(self._newest)
-        return kept
+        return self._points + _extremes(self._stretch[:-1]) + self._stretch[-1:]
 
     def _close_stretch(self) -> None:
-        self._points += sorted(self._stretch)
+        self._points += _extremes(self._stretch)
         self._stretch = []
         self._stretch_count = 0
         if len(self._points) >= caps.SERIES_POINTS:
             groups = (self._points[at : at + 4] for at in range(0, len(self._points), 4))
             self._points = [point for group in groups for point in _extremes(group)]
-            self._stretch_length *= 2
+            self._stretch_length = max(self._stretch_length * 2, 4)
 
 
 def _extremes(points: list[Point]) -> list[Point]:
-    by_height = sorted(points, key=lambda point: point[1])
+    if len(points) <= 2:
+        return points
+    by_height = sorted(points, key=itemgetter(1))
     return sorted((by_height[0], by_height[-1]))

@@ -1,0 +1,100 @@
+"""How far a training run has come, whichever way it counts steps and epochs."""
+
+from dataclasses import dataclass
+
+
+@dataclass
+class Odometer:
+    """Steps may run on through the epochs or begin again with each; epochs count from 0 or 1."""
+
+    step: int | None = None
+    total_steps: int | None = None
+    epoch: float | None = None
+    total_epochs: int | None = None
+    reading: float = 0
+    """Steps worked, or epochs where there are no steps. It never falls, even on a restart."""
+    restarts: int = 0
+    _steps_restart: bool | None = None
+    """Whether steps begin again with each epoch, once an epoch's end has shown it."""
+    _guess_restart: bool = False
+    _first_epoch: int = 1
+    _fractional: bool = False
+    _epoch_over: bool = False
+    _step_epoch: float | None = None
+    """The epoch that `step` belongs to. A heading may have announced the next one since."""
+    _epoch_began: float | None = None
+    _epoch_length: float | None = None
+
+    @property
+    def per_epoch(self) -> bool:
+        """Whether `step` and `total_steps` count within an epoch."""
+        if self._step_epoch is None or self._fractional:
+            return False
+        return self._guess_restart if self._steps_restart is None else self._steps_restart
+
+    @property
+    def position(self) -> tuple[float, int]:
+        return self._step_epoch or 0, self.step or 0
+
+    def whole(self) -> tuple[float, float] | None:
+        """Work done and work in all, through the epochs, in the unit of `reading`."""
+        if self.step is not None and self.total_steps and not self.per_epoch:
+            return self.step, self.total_steps
+        if self.epoch is None or not self.total_epochs:
+            return None
+        if self.step is None:
+            over = self.epoch - self._first_epoch + self._epoch_over
+            done = self.epoch if self._fractional else over
+            return min(done, self.total_epochs), self.total_epochs
+        length = self.total_steps or self._epoch_length
+        if not length or self._step_epoch is None or self._fractional:
+            return None
+        within = self.step if self.per_epoch else self.reading - (self._epoch_began or 0)
+        done = (self._step_epoch - self._first_epoch) * length + min(within, length)
+        return min(done, self.total_epochs * length), self.total_epochs * length
+
+    def note_epoch(self, epoch: float, *, over: bool) -> None:
+        before, self.epoch = self.epoch, epoch
+        if epoch == 0:
+            self._first_epoch = 0
+        elif epoch % 1:
+            self._fractional = True
+        self._epoch_over = over or (self._epoch_over and epoch == before)
+        if self.step is not None or epoch == before:
+            return
+        if before is not None and epoch < before:
+            self.restarts += 1
+            self.reading += 1
+        else:
+            self.reading += epoch - (before or 0)
+
+    def note_step(self, step: int, total: int | None, *, within_epoch: bool) -> None:
+        before, epoch, last_epoch = self.step, self.epoch, self._step_epoch
+        turned = epoch is not None and last_epoch is not None and epoch > last_epoch
+        if before is None:
+            self.reading = max(self.reading, step)
+        elif step > before or (step == before and not turned):
+            self.reading += step - before
+            if turned:
+                self._turn_epoch(self.reading, restarted=False)
+        elif turned:
+            self.reading += max((self.total_steps or 0) - before, 0 if step else 1)
+            self._turn_epoch(self.reading, restarted=True)
+            self.reading += step
+        else:
+            self.restarts += 1
+            self.reading += 1
+            self.total_steps = self._epoch_began = None
+        self.step, self._step_epoch, self._guess_restart = step, epoch, within_epoch
+        if total:
+            self.total_steps = total
+        if self.total_steps and step > self.total_steps:
+            self.total_steps = None
+
+    def _turn_epoch(self, reading: float, *, restarted: bool) -> None:
+        self._steps_restart = restarted
+        if self._epoch_began is not None:
+            self._epoch_length = reading - self._epoch_began
+        elif self._step_epoch == self._first_epoch:
+            self._epoch_length = self.step
+        self._epoch_began = reading

@@ -1,0 +1,1 @@
+"""Reads `name: number` fields out of any line. Every trainer's format builds on this."""

@@ -1,0 +1,120 @@
+"""Finds the named numbers in a line's template: its text with the numbers taken out."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+# Digits that end a word (`top1`, `Acc@5`, `layers.3`) belong to it, unless the word is a counter.
+NUMBER = re.compile(
+    r"([0-9](?:(?<![\w@.].)|(?<=(?:poch|[sS]tep|[iI]ter).))"
+    r"[0-9]{0,17}+(?:,[0-9]{3}(?![0-9])){0,5}+(?:\.[0-9]{1,30}+)?+(?:[eE][-+]?[0-9]{1,3}+)?)"
+)
+
+# A slot is an index into [None, nan, inf, *the line's numbers].
+NOTHING, NAN, INF, FIRST_NUMBER = range(4)
+
+# In a template, one private-use character stands for each slot.
+_BASE = 0xF0000
+SLOT = "[\U000f0000-\U000fffff]"
+_OWN_SLOTS = re.compile(SLOT)
+_NOT_FINITE = re.compile(
+    r"""(?:(?<=[:=])|(?<=loss)|(?<=norm))([ '"(\[]{0,12}+(?:tensor\()?-?)(nan|inf)(?:inity)?\b""",
+    re.IGNORECASE,
+)
+_NO_FIGURE = re.compile(
+    rf"""
+      {SLOT}[-/]{SLOT}[-/]{SLOT}                      # a date
+    | (?:(?:{SLOT}-|(?:^|(?<=\[)|(?<=INFO\ )){SLOT}/){SLOT}\ )?
+      {SLOT}(?::{SLOT}){{1,3}}(?![/\w])               # a time of day, or a duration
+    | {SLOT}\ days?\b | {SLOT}(?:[hm]\ ?(?:{SLOT}|\d{{1,2}})){{1,2}}[ms]\b
+    | \.py[: ]{SLOT} | (?<=\w)/{SLOT} | {SLOT}\.\d
+    """,
+    re.VERBOSE,
+)
+_VALUE = re.compile(
+    rf"""
+    (?P<value>{SLOT})(?P<scale>[kKMB]\b)?
+    (?: \]?\ *+(?:/|of\ |out\ of\ )\ *+\[?(?P<total>{SLOT})(?P<total_scale>[kKM]\b)?
+        (?:\ (?P<counted>batches|steps|iters|iterations|epochs)\b)? )?
+    (?: (?P<unit>%|[A-Za-z]{{0,12}}+/[A-Za-z/]{{1,16}}+|[A-Za-z]\w{{0,40}}+)
+      | \ (?P<spaced_unit>%|m?s|secs?|seconds|mins?|[KMGT]i?B|[A-Za-z]{{1,12}}+/[A-Za-z/]{{1,16}}+)
+        (?!\w|\ *+[:=]|\ *+-?{SLOT}) )?
+    """,
+    re.VERBOSE,
+)
+_UNIT = re.compile(r"%|[mu]?s|secs?|seconds|m|mins?|h|x|[KMGT]i?B|G|.*/.*")
+_SCALES = {None: 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
+_CONSTRUCTOR = re.compile(r"(?:tensor|Array|array|np\.float\d\d)\(\[?$")
+_BREAK = re.compile(r"""[^\w ()@/%.+-]| {2}|(?:^| )[-/.+]+ |\. |\.\.|--""")
+_PARENTHESIS = re.compile(r"\([^()]*\)")
+_LONGEST_LEAD = 120
+
+
+class Field(NamedTuple):
+    name: str
+    """Empty for a bare number."""
+    value: int
+    total: int
+    """The slot after a `/`, if there is one."""
+    unit: str
+    factor: float
+    """The value's sign and scale."""
+    total_factor: float
+    assigned: bool
+    """A `:` or `=` joins the name to the value."""
+    lead: str
+    """The text between the field before and this one's name."""
+
+
+def template_of(texts: Sequence[str]) -> str:
+    """The texts that stood between a line's numbers, joined by slots."""
+    template = "".join(
+        _OWN_SLOTS.sub("", text) + chr(_BASE + FIRST_NUMBER + number)
+        for number, text in enumerate(texts)
+    )
+    template = _NOT_FINITE.sub(_as_slot, template[:-1])
+    return _NO_FIGURE.sub(" | ", template)
+
+
+def _as_slot(found: re.Match[str]) -> str:
+    return found[1] + chr(_BASE + (NAN if found[2].lower() == "nan" else INF))
+
+
+def fields_of(template: str) -> tuple[list[Field], str]:
+    """The fields, and the text after the last of them."""
+    fields, at = [], 0
+    for found in _VALUE.finditer(template):
+        before, at = template[at : found.start()][-_LONGEST_LEAD:], found.end()
+        unit = found["unit"] or found["spaced_unit"] or ""
+        if unit and not _UNIT.fullmatch(unit):  # the start of a hash or a name
+            continue
+        negative = before.endswith("-") and not before[-2:-1].isalnum() and before[-2:] != "--"
+        lead, name, assigned = _name_in(before[:-1] if negative else before)
+        if found["counted"]:
+            lead, name = lead + name, found["counted"]
+        fields.append(
+            Field(
+                name,
+                ord(found["value"]) - _BASE,
+                ord(found["total"]) - _BASE if found["total"] else NOTHING,
+                unit,
+                _SCALES[found["scale"]] * (-1 if negative else 1),
+                _SCALES[found["total_scale"]],
+                assigned,
+                lead,
+            )
+        )
+    return fields, template[at:]
+
+
+def _name_in(before: str) -> tuple[str, str, bool]:
+    """Splits the text before a number into a lead and a name, and says if it is assigned."""
+    text = _CONSTRUCTOR.sub("", before).rstrip(" '\"[(#+")
+    assigned = text.endswith((":", "="))
+    text = text.rstrip(":= '\"") if assigned else text.removesuffix(" -").removesuffix(" is")
+    # Whole parentheses are part of a name, as in `time (ms)`; a lone one ends it.
+    masked = _PARENTHESIS.sub(lambda found: "_" * len(found[0]), text)
+    breaks = [found.end() for found in _BREAK.finditer(masked)]
+    start = max(*breaks[-1:], masked.rfind("(") + 1, masked.rfind(")") + 1)
+    name = text[start:].strip(" -./+")
+    return text[:start], name if any(map(str.isalpha, name)) else "", assigned

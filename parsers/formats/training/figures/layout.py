@@ -1,0 +1,268 @@
+"""Decides what each number of a line means. A job repeats a few lines, so this is cached."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from jobwatch.parsers.formats.training.figures import vocabulary as known
+from jobwatch.parsers.formats.training.figures.fields import (
+    NOTHING,
+    SLOT,
+    Field,
+    fields_of,
+    template_of,
+)
+from jobwatch.parsers.formats.training.figures.vocabulary import (
+    Scope,
+    lone_words,
+    scope_of,
+    words_of,
+)
+
+_NO_REPORT = re.compile(
+    rf"""
+      Namespace\( | Config\( | Arguments\( | \ --[a-z] | ^\ *+(?:\+\ |\#\ |wandb:|File\ ")
+    | \b(?:print|assert|raise)[ (] | Error: \ [A-Za-z]{{1,20}}\ [a-z] | Warning:
+    | (?i: quantiz | gptq
+         | ^(?:(?!loss).){{0,300}}?\b(?:layers?|blocks?)[ ._:='"]{{0,4}}(?:\d|{SLOT})
+         | ^(?:(?!loss).){{0,300}}?\b(?:improved?|saved|saving|loaded|loading|resum\w++|restor\w++)\b
+         | ^\W{{0,9}}(?:new\ )?best\b(?!\ loss) )
+    """,
+    re.VERBOSE,
+)
+_NAMES_A_STEP_TIME = re.compile(
+    r"dt|(?:train )?(?:step|iter|iteration|batch) (?:time|timing|avg|cost)(?: in)?"
+    r"|(?:elapsed )?(?:time|ms|s|sec) (?:per )?(?:step|it|iter|iteration|batch)"
+)
+_NAMES_ELAPSED = re.compile(r"(?:train|training|total|elapsed|wall) time|elapsed|time elapsed")
+_SECONDS_IN = {
+    "ms": 1e-3,
+    "s": 1.0,
+    "sec": 1.0,
+    "secs": 1.0,
+    "seconds": 1.0,
+    "m": 60.0,
+    "min": 60.0,
+}
+_LONGEST_NAME = 48
+_MOST_NAME_WORDS = 7
+
+
+@dataclass(slots=True)
+class Layout:
+    """The slot of each figure. A pair adds the factor that makes it seconds."""
+
+    step: int = NOTHING
+    total_steps: int = NOTHING
+    epoch: int = NOTHING
+    total_epochs: int = NOTHING
+    loss: int = NOTHING
+    validation_loss: int = NOTHING
+    grad_norm: int = NOTHING
+    rank: int = NOTHING
+    elapsed: tuple[int, float] | None = None
+    seconds_each: tuple[int, float] | None = None
+    metrics: dict[str, int] = field(default_factory=dict)
+    factors: list[tuple[int, float]] = field(default_factory=list)
+    within_epoch: bool = False
+    scope: Scope | None = None
+    """What the line is about when it begins."""
+    loss_is_named_training: bool = False
+    loss_is_plain: bool = False
+    """Called `loss` or the like, and not a mean or one term of a sum."""
+    has_results: bool = False
+    """It holds a figure of quality or speed, as a list of settings does not."""
+    opens_with_counter: bool = False
+    loose_words: int = 0
+    """How much prose there is around the fields."""
+
+
+@lru_cache(maxsize=1024)
+def layout_of(texts: tuple[str, ...]) -> Layout | None:
+    """For a line with `texts` between its numbers. None if it is no report of figures."""
+    template = template_of(texts)
+    if _NO_REPORT.search(template):
+        return None
+    fields, rest = fields_of(template)
+    return _Surveyor(fields, rest).layout if fields else None
+
+
+class _Surveyor:
+    """Walks over a line's fields once, and fills in a Layout."""
+
+    def __init__(self, fields: list[Field], rest: str) -> None:
+        self.layout = Layout(loose_words=len(lone_words(rest)))
+        self._scope: Scope | None = None
+        self._begun = False
+        self._epoch_came = False
+        self._steps: list[tuple[bool, int, Field, bool]] = []
+        self._losses: dict[bool, list[tuple[int, int, bool]]] = {False: [], True: []}
+        self._times: list[tuple[str, Field]] = []
+        for each, following in zip(fields, [*fields[1:], None], strict=True):
+            self._take(each, following)
+        self._choose_step()
+        self._choose_losses()
+        self._choose_times()
+
+    def _take(self, each: Field, following: Field | None) -> None:
+        layout, words = self.layout, words_of(each.name)
+        loose = lone_words(each.lead)
+        self._scope = scope_of(loose + lone_words(each.name)) or self._scope
+        if not self._begun:
+            layout.scope = self._scope
+        layout.loose_words += len(loose)
+        for slot, factor in ((each.value, each.factor), (each.total, each.total_factor)):
+            if factor != 1:
+                layout.factors.append((slot, factor))
+        if words[-1:] in (["rank"], ["gpu"]) and len(words) < 3 and not each.unit:
+            layout.rank = layout.rank or (
+                each.value if words[-1] == "rank" or not self._begun else NOTHING
+            )
+        elif not each.unit and self._take_counter(each, words, following):
+            layout.opens_with_counter |= not self._begun
+            self._begun = True
+        elif not each.total:
+            self._take_figure(each, words)
+
+    def _take_counter(self, each: Field, words: list[str], following: Field | None) -> bool:
+        if each.factor < 0:
+            return False
+        named = [word for word in words if word not in known.TRAINING | {"idx", "no"}]
+        last = named[-1] if named else ""
+        if last in known.VALIDATION:  # Epoch(val)
+            named.pop()
+            last = named[-1] if named else ""
+        joined = words_of(each.name.rpartition(" ")[2])
+        if joined[-1:] == [last] and not known.OF_A_COUNTER.issuperset(joined[:-1]):
+            return False
+        if not known.NO_COUNTER.isdisjoint(named[-2:-1]):
+            return False
+        if last in known.EPOCH or (not named and self._opens_with_epoch(each, following)):
+            if not self.layout.epoch and (last != "epochs" or each.total):
+                self.layout.epoch, self.layout.total_epochs = each.value, each.total
+                self._epoch_came = True
+            return True
+        preference = known.STEP_PREFERENCE.get(last)
+        after_epoch = self._epoch_came and not each.name and each.lead.strip() == ","
+        if preference is None and (named or not (each.total or after_epoch)):
+            return False
+        if self._scope != "validation" and (
+            each.name or "[" in each.lead or not self.layout.metrics
+        ):
+            whole_run = "global" in words or "updates" in words
+            preference = -1 if whole_run else 3 if preference is None else preference
+            self._steps.append(
+                (not each.total, preference, each, self._epoch_came and not whole_run)
+            )
+        return True
+
+    def _opens_with_epoch(self, each: Field, following: Field | None) -> bool:
+        """`Train: 3 [50/900]`, `[3/10][50/900]` and `[3, 2000]` name neither counter."""
+        if self._begun or following is None:
+            return False
+        if each.total or each.name:
+            counts_steps = following.name.lower() in ("", *known.STEP_PREFERENCE)
+            return counts_steps and bool(following.total)
+        return not following.name and (following.lead.strip(), following.unit) == (",", "")
+
+    def _take_figure(self, each: Field, words: list[str]) -> None:
+        layout, name = self.layout, _without_prose(each)
+        if not name:
+            if each.unit.endswith(("/s", "/sec")) and each.unit[0] != "/" and self._begun:
+                layout.metrics.setdefault(each.unit, each.value)
+            self._times.append((each.unit, each))
+            return
+        words = words_of(name)
+        present = frozenset(words)
+        if (
+            not words
+            or words[-1] in known.IDENTITY - {"gpu"}
+            or not known.SETTING.isdisjoint(present)
+        ):
+            return
+        is_quality = not known.QUALITY.isdisjoint(present) or (words == ["cost"] and not each.unit)
+        is_result = is_quality or not known.SPEED.isdisjoint(present)
+        if not (self._begun or is_result or each.assigned):
+            return
+        scope = scope_of(words) or self._scope
+        if is_quality and scope == "validation" and scope_of(words) is None:
+            name = f"val {name}"
+        if each.unit and each.unit[0] != "/" and not is_quality and "(" not in name:
+            name = f"{name} ({each.unit})"
+        layout.metrics.setdefault(name[-_LONGEST_NAME:], each.value)
+        layout.has_results |= is_result
+        self._begun |= is_result
+        self._times.append((" ".join(words), each))
+        if "loss" in present or "losses" in present or words == ["cost"]:
+            self._take_loss(each, present - {"cost"}, scope)
+        elif "".join(words).endswith(("gradnorm", "gradientnorm", "gnorm")) or words == ["norm"]:
+            layout.grad_norm = layout.grad_norm or each.value
+
+    def _take_loss(self, each: Field, words: frozenset[str], scope: Scope | None) -> None:
+        if each.unit or not known.NO_LOSS.isdisjoint(words):
+            return
+        others = words - known.PLAIN_LOSS - known.TRAINING - known.VALIDATION
+        kind = 0 if not others else 1 if others <= known.MEAN_LOSS else 2
+        self._losses[scope == "validation"].append((kind, each.value, scope == "training"))
+
+    def _choose_step(self) -> None:
+        if self._steps:
+            *_, step, within_epoch = min(self._steps, key=lambda each: each[:2])
+            layout = self.layout
+            layout.step, layout.total_steps, layout.within_epoch = (
+                step.value,
+                step.total,
+                within_epoch,
+            )
+
+    def _choose_losses(self) -> None:
+        layout = self.layout
+        if chosen := _the_loss(self._losses[False]):
+            kind, layout.loss, layout.loss_is_named_training = chosen
+            layout.loss_is_plain = kind == 0
+        if chosen := _the_loss(self._losses[True]):
+            layout.validation_loss = chosen[1]
+
+    def _choose_times(self) -> None:
+        layout = self.layout
+        # Beside the time spent on data, a bare `time` is a step's, in seconds.
+        metered = any(name in ("data", "data time") for name, _ in self._times)
+        for name, each in self._times:
+            words = name.split()
+            unit = each.unit.partition("/")[0] or next((w for w in words if w in _SECONDS_IN), "")
+            factor = _SECONDS_IN.get(unit or ("s" if metered else ""))
+            if factor is None:
+                continue
+            bare = " ".join(words[:-1] if words[1:] and words[-1] in _SECONDS_IN else words)
+            if not layout.step:
+                each_time = bare in ("time", "epoch time", "took", "duration")
+            elif _NAMES_ELAPSED.fullmatch(bare):
+                layout.elapsed = layout.elapsed or (each.value, factor)
+                continue
+            else:
+                each_time = bool(_NAMES_A_STEP_TIME.fullmatch(bare.replace("/", " "))) or (
+                    bare in ("time", "ms") and (metered or unit == "ms")
+                )
+            if each_time and not layout.seconds_each:
+                layout.seconds_each = (each.value, factor)
+
+
+def _the_loss(losses: list[tuple[int, int, bool]]) -> tuple[int, int, bool] | None:
+    """The plainest one. Of several terms without their sum, none stands for the whole."""
+    best = min(losses, key=lambda loss: loss[0], default=None)
+    return None if best is None or (best[0] == 2 and len(losses) > 1) else best
+
+
+def _without_prose(each: Field) -> str:
+    """`loss` out of `finished with a loss of`; nothing out of `did not improve from`."""
+    words = each.name.split()
+    if len(words) > 1 and words[-1] == "of":
+        words.pop()
+    if not each.assigned:
+        cut = max((at for at, word in enumerate(words) if word.lower() in known.FILLER), default=-1)
+        words = words[cut + 1 :]
+        if len(words) > 3:
+            return ""
+    while words and (words[0].lower() in known.FILLER or words[0] in ("INFO", "DEBUG")):
+        del words[0]
+    return " ".join(words) if len(words) <= _MOST_NAME_WORDS else ""

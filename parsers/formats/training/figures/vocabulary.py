@@ -1,0 +1,81 @@
+"""What the names in a training line mean."""
+
+import re
+from typing import Literal
+
+Scope = Literal["training", "validation"]
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+TRAINING = _set("train training trn tr")
+VALIDATION = _set(
+    "val valid validation validate validating eval evaluation evaluating evaluate"
+    " test testing dev holdout heldout sanity predict predicting"
+)
+EPOCH = _set("epoch epochs ep")
+STEP_PREFERENCE = {
+    word: rank
+    for rank, words in enumerate(
+        (
+            "step steps update updates gstep globalstep",
+            "iter iters iteration iterations itr it",
+            "batch batches minibatch episode",
+        )
+    )
+    for word in words.split()
+}
+# `global_step` counts; `warmup_step`, `f1_epoch` and `time per iteration` do not.
+OF_A_COUNTER = TRAINING | _set("global cur curr current optim optimizer opt num n trainer update")
+NO_COUNTER = _set(
+    "warmup micro max min per time loss best last save log accum accumulation decay total"
+    " skipped nan every"
+)
+QUALITY = _set(
+    "loss acc accuracy acc1 acc5 top1 top5 prec precision recall f1 auc auroc map miou iou dice"
+    " ppl perplexity bpb bpc bleu rouge wer cer psnr ssim fid mse mae rmse r2 nll kl entropy"
+    " reward rewards return score err error"
+)
+SPEED = _set("tps mfu tflops throughput wps ips fps tok tokens samples")
+SETTING = _set(
+    "size seqlen seq workers seed decay momentum every interval freq coef coeff factor"
+    " warmup patience dropout beta1 beta2 eps fn type"
+)
+# The last word of a name that tells who or when, not how well.
+IDENTITY = _set(
+    "rank pid id idx index port line job node gpu device cuda worker process task fold trial run"
+    " version num timestamp ts date eta remaining left created info debug warning py"
+)
+PLAIN_LOSS = _set("loss losses total lm reduced step batch iter value current cur global set last")
+MEAN_LOSS = _set("avg average averaged ave mean running epoch smooth smoothed ema moving")
+NO_LOSS = _set(
+    "scale scaler weight ppl best min max lowest std var ratio diff delta change time final"
+    " initial target prev previous packet grad"
+)
+FILLER = _set("a an and at by for from in is of on the to was with after than")
+
+_WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
+_LONE_WORD = re.compile(r"(?<![\w./-])[A-Za-z]++(?![\w/-]|\.\w)")
+
+
+def words_of(name: str) -> list[str]:
+    """`valLoss`, `val/loss` and `Val Loss` are all `val`, `loss`."""
+    return [
+        word.lower() for word in _WORD.findall(name.replace("mAP", "map").replace("IoU", "iou"))
+    ]
+
+
+def scope_of(words: list[str]) -> Scope | None:
+    for word in reversed(words):
+        if word in VALIDATION:
+            return "validation"
+        if word in TRAINING:
+            return "training"
+    return None
+
+
+def lone_words(text: str) -> list[str]:
+    """Words that stand alone, and are no part of a path or an identifier."""
+    return [word.lower() for word in _LONE_WORD.findall(text)]

@@ -1,0 +1,66 @@
+"""Megatron-LM and Megatron-DeepSpeed: settings and the end. `steps` reads the iterations."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model import caps
+from jobwatch.model.metrics import SettingStated
+from jobwatch.model.section import Event
+from jobwatch.model.verdict import Finished
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.formats.training.steps_examples import trains
+from jobwatch.parsers.line import Line
+
+_KEY_SETTINGS = (
+    *("num_layers", "hidden_size", "num_attention_heads", "seq_length", "params_dtype"),
+    *("global_batch_size", "micro_batch_size", "train_iters", "lr", "world_size"),
+    *("data_parallel_size", "tensor_model_parallel_size", "pipeline_model_parallel_size"),
+)
+_SETTING = re.compile(r" *+(\w{1,40}+) \.{3,60}+ (\S{1,40})$")
+_DONE = "[after training is done]"
+_FINAL_VALIDATION = "loss at the end of training for"
+
+
+class Megatron(Format):
+    name = "megatron"
+    reads = "Megatron-LM and Megatron-DeepSpeed: iterations, validation, the main settings"
+    checked_against = "real output"
+    literals = (*(f" {name} ..." for name in _KEY_SETTINGS), _DONE, _FINAL_VALIDATION)
+    examples = (
+        trains(
+            "  seq_length ...................................... 4096\n"
+            " [2026-03-04 10:11:12.500000] iteration       75/    2000 | consumed samples:        19200 | elapsed time per iteration (ms): 1810.4 |"
+            " throughput per GPU (TFLOP/s/GPU): 388.0 | learning rate: 7.500000E-05 | global batch size:   256 | lm loss: 7.204100E+00 | loss scale: 1.0 |"
+            " grad norm: 2.050 | number of skipped iterations:   0 | number of nan iterations:   0 |",
+            *(
+                75,
+                2000,
+                7.2041,
+                {"learning rate": 7.5e-5, "throughput per GPU (TFLOP/s/GPU)": 388},
+                ("steps",),
+            ),
+        ),
+        trains(
+            " iteration       40/     900 | consumed tokens:    20971520 | lm loss: 5.500000E+00 | load_balancing_loss: 1.020000E+00 |"
+            " samples per second: 96.400 | tokens per gpu per second (tgs): 3084.800 | TFLOPs: 120.50 |\n"
+            " validation loss at iteration 40 | lm loss value: 5.610000E+00 | lm loss PPL: 2.731442E+02 |",
+            *(40, 900, 5.5, {"val lm loss value": 5.61, "val lm loss PPL": 273.1442}, ("steps",)),
+        ),
+        Example("[after training is done] datetime: 2026-03-04 18:00:05", {"outcome": "succeeded"}),
+        Example(
+            " validation loss at the end of training for test data | lm loss value: 2.900000E+00 | lm loss PPL: 1.817415E+01 |",
+            {"outcome": "succeeded", "training": {"step": None, "loss": None}},
+            ("steps",),
+        ),
+    )
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        text = line.text
+        if _DONE in text or _FINAL_VALIDATION in text:
+            yield Finished(text.strip()[: caps.TEXT])
+        elif (
+            (setting := _SETTING.match(text))
+            and setting[1] in _KEY_SETTINGS
+            and setting[2] != "None"
+        ):
+            yield SettingStated(setting[1], setting[2])

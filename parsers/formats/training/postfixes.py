@@ -1,0 +1,104 @@
+"""Figures on a tqdm bar: `set_postfix`, `set_description`, and so Lightning and torchtune."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.metrics import Measured
+from jobwatch.model.section import Event
+from jobwatch.model.training import Trained
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.formats.training.figures.reading import read
+from jobwatch.parsers.formats.training.figures.vocabulary import lone_words, scope_of
+from jobwatch.parsers.formats.training.steps_examples import trains
+from jobwatch.parsers.line import Line
+from jobwatch.parsers.tqdm_frames import Frame, frames
+
+_COUNTS_EPOCHS = re.compile(r"(?i)\bepochs?\b(?![ :#=\[(]{0,4}\d)")
+_TORCHTUNE = re.compile(r"(\d{1,6})\|\d{1,9}\|")
+
+
+def _bar(
+    label: str,
+    postfix: str,
+    step: int | None,
+    total: int | None,
+    loss: float | None,
+    **metrics: float,
+) -> Example:
+    log = f"{label}:  25%|██▌       | 60/240 [00:20<01:00,  3.00it/s{postfix}]"
+    return trains(log, step, total, loss, metrics, also=("tqdm",))
+
+
+class Postfixes(Format):
+    name = "postfixes"
+    reads = "the loss and other figures in a tqdm bar's postfix or description"
+    checked_against = "real output"
+    literals = ("loss", "Loss", "poch", "acc=", "accuracy=", "lr=", "reward=")
+    examples = (
+        _bar("Steps", ", lr=0.0001, step_loss=0.083", 60, 240, 0.083, lr=1e-4),
+        _bar(
+            "Epoch 2",
+            ", v_num=3, train_loss_step=0.620, val_loss=0.810, train_loss_epoch=0.700",
+            60,
+            240,
+            0.62,
+            val_loss=0.81,
+        ),
+        _bar("Epoch 2", ", v_num=b7x1", 60, 240, None),
+        _bar("epoch 4/9 loss 1.250", "", 60, 240, 1.25),
+        _bar("1|60|Loss: 0.9375", "", 60, 240, 0.9375),
+        _bar("Epochs", ", loss=0.35", None, None, 0.35),
+        _bar("Validating", ", loss=0.48", None, None, None, **{"val loss": 0.48}),
+        Example(
+            " 25%|██▌       | 5/20 [10:00<30:00, 120.00s/trial, best loss: -0.8100]",
+            {"training": None, "metrics": {"best loss": {"last": -0.81}}},
+            ("tqdm",),
+        ),
+    )
+
+    def __init__(self) -> None:
+        self._last = ""
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        text = line.text
+        if "%|" in text or "/s" in text or "s/it" in text:
+            for frame in frames(text):
+                yield from self._frame(frame)
+
+    def _frame(self, frame: Frame) -> Iterator[Event]:
+        label = frame.label
+        if torchtune := _TORCHTUNE.match(label):
+            label = f"epoch {torchtune[1]} {label[torchtune.end() :]}"
+        text = f"{label} | {frame.postfix}"
+        reading = read(text)
+        if reading is None:
+            return
+        layout, trained, metrics = reading
+        evaluating = (layout.scope or scope_of(lone_words(label))) == "validation"
+        figured = trained.loss is not None or trained.validation_loss is not None
+        if evaluating:
+            if trained.validation_loss is not None:
+                yield Trained(validation_loss=trained.validation_loss)
+        elif figured or (trained.epoch is not None and layout.opens_with_counter):
+            yield _counted_by(frame, trained)
+        # A bar is redrawn more often than its figures change.
+        if metrics and layout.has_results and text != self._last:
+            yield Measured(metrics, (trained.epoch, frame.done))
+        self._last = text
+
+
+def _counted_by(frame: Frame, trained: Trained) -> Trained:
+    done, total = int(frame.done), int(frame.total or 0) or None
+    trained.elapsed = frame.elapsed
+    if frame.unit.startswith("epoch") or (
+        trained.epoch is None and _COUNTS_EPOCHS.search(frame.label)
+    ):
+        trained.epoch, trained.total_epochs = min(done + 1, total or done + 1), total
+    elif (
+        trained.total_epochs is None
+        or trained.total_epochs != total
+        or trained.epoch not in (done, done + 1)
+    ):
+        trained.step, trained.total_steps = done, total
+        trained.within_epoch = trained.from_bar = True
+    return trained

@@ -1,0 +1,97 @@
+"""The line that a training loop prints for itself, and that most frameworks print too."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.metrics import Measured
+from jobwatch.model.section import Event
+from jobwatch.model.training import Trained
+from jobwatch.parsers.format import Format
+from jobwatch.parsers.formats.training.figures.reading import Reading, read
+from jobwatch.parsers.formats.training.keras import is_keras_frame
+from jobwatch.parsers.formats.training.steps_examples import EXAMPLES
+from jobwatch.parsers.formats.training.trainer import trainer_dict
+from jobwatch.parsers.line import Line
+
+_UP_TO_LAST_FRAME = re.compile(r".*(?:\d \[\d[\d:]{4,9}[<,]|%\|)(?:[^\[\]]|\[[^\]]*+\])*+\]?")
+_MOST_LOOSE_WORDS = 12
+_MOST_LOOSE_WORDS_UNCOUNTED = 5
+_RISES_OF_A_CLOCK = 3
+
+
+class Steps(Format):
+    name = "steps"
+    reads = "`step 120/5000 | loss: 2.31 | lr=1e-4` in its common spellings, and JSON lines"
+    checked_against = "real output"
+    literals = (
+        *("loss", "Loss", "LOSS", "poch", "EPOCH", "Step ", "Step:", "step ", "step:", "step="),
+        *('step"', "Iter ", "Iter:", "Iteration ", "iter ", "iter:", "Episode "),
+    )
+    examples = EXAMPLES
+
+    def __init__(self) -> None:
+        self._saw_counted_loss = False
+        self._elapsed = (0, 0.0)
+        self._elapsed_rises: int | None = 0
+        """None once `elapsed` has turned out to be the time since the last line."""
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        text = line.text
+        if ("%|" in text or " [0" in text or "s/it" in text) and (
+            bar := _UP_TO_LAST_FRAME.match(text)
+        ):
+            text = text[bar.end() :]  # only what was printed right after the bar
+        if trainer_dict(text) or is_keras_frame(text):
+            return
+        reading = read(text)
+        if reading is None or not self._is_report(reading):
+            return
+        _, trained, metrics = reading
+        if trained.elapsed is not None and not (
+            self._is_clock(trained) and line.place.time is None
+        ):
+            trained.elapsed = None
+        counted = trained.step is not None
+        if counted or (trained.epoch, trained.loss, trained.validation_loss) != (None, None, None):
+            yield trained
+        if metrics:
+            yield Measured(metrics, None if trained.step is None else (trained.epoch, trained.step))
+
+    def _is_report(self, reading: Reading) -> bool:
+        layout, trained, metrics = reading
+        if layout.loose_words > _MOST_LOOSE_WORDS:
+            return False
+        if trained.step is None and trained.epoch is None:
+            return self._is_result(reading)
+        if trained.loss is not None:
+            self._saw_counted_loss = True
+            return True
+        if trained.validation_loss is not None:
+            return True
+        if not metrics:  # a heading: `Epoch 3/10`
+            return trained.step is None and layout.loose_words <= 2 and layout.opens_with_counter
+        return layout.has_results and layout.opens_with_counter
+
+    def _is_result(self, reading: Reading) -> bool:
+        """Without a counter, a loss may be an evaluation's, a quantizer's or a setting."""
+        layout, trained, _ = reading
+        if layout.step or any(_is_whole(loss) for loss in (trained.loss, trained.validation_loss)):
+            return False
+        sure = layout.loss_is_named_training or (
+            layout.loss_is_plain and not self._saw_counted_loss
+        )
+        if not sure or layout.loose_words > _MOST_LOOSE_WORDS_UNCOUNTED:
+            trained.loss = trained.text = None
+        return trained.loss is not None or trained.validation_loss is not None
+
+    def _is_clock(self, trained: Trained) -> bool:
+        if trained.step is None or trained.elapsed is None or self._elapsed_rises is None:
+            return False
+        (step, elapsed), self._elapsed = self._elapsed, (trained.step, trained.elapsed)
+        if trained.step > step:
+            self._elapsed_rises = None if trained.elapsed < elapsed else self._elapsed_rises + 1
+        return (self._elapsed_rises or 0) >= _RISES_OF_A_CLOCK
+
+
+def _is_whole(loss: float | None) -> bool:
+    return loss is not None and loss != 0 and loss.is_integer()

@@ -1,0 +1,147 @@
+"""Hugging Face Trainer. Its dicts hold no step: that is in a bar without a description."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model import caps
+from jobwatch.model.metrics import Measured
+from jobwatch.model.section import Event
+from jobwatch.model.training import Trained
+from jobwatch.model.verdict import Finished
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.formats.training.figures.reading import read
+from jobwatch.parsers.formats.training.steps_examples import trains
+from jobwatch.parsers.line import Line
+from jobwatch.parsers.tqdm_frames import Frame, frames
+
+_DICT = re.compile(r"\{'(?:loss|eval_[^']{1,80}+|train_runtime)': [^{}]*+\}")
+_OWN_COUNTER = re.compile(r"'(?:step|iter|iteration)': ")
+# Only a run that trains says these, so the next bar is its own even before any dict.
+_TRAINING_BEGINS = (
+    "* Running training *",
+    "max_steps is given, it will override",
+    "is incompatible with gradient checkpointing",
+)
+_MOST_BARS = 8
+
+
+def trainer_dict(text: str) -> str | None:
+    found = _DICT.search(text) if "{'" in text else None
+    return found[0] if found and not _OWN_COUNTER.search(found[0]) else None
+
+
+def _bar(done: int, total: int, elapsed: int) -> str:
+    return (
+        f"\r{100 * done // total:3}%|##        | {done}/{total} [00:{elapsed:02}<00:30,  2.00it/s]"
+    )
+
+
+class Trainer(Format):
+    name = "trainer"
+    reads = "Hugging Face Trainer 4 and 5, and what builds on it: TRL, Axolotl, LLaMA-Factory"
+    checked_against = "real output"
+    literals = ("{'loss': ", "{'eval_", "{'train_runtime': ", "%|", *_TRAINING_BEGINS)
+    examples = (
+        trains(
+            _bar(20, 90, 10)
+            + "\n{'loss': 0.9312, 'grad_norm': 1.5, 'learning_rate': 4e-05, 'epoch': 0.67}\n"
+            + _bar(24, 90, 12),
+            *(24, 90, 0.9312, {"learning_rate": 4e-5}, ("tqdm",)),
+        ),
+        trains(
+            _bar(30, 90, 15)
+            + "{'loss': '2.051e+04', 'grad_norm': 'inf', 'rewards/chosen': '-0.5', 'epoch': '1'}\n",
+            *(30, 90, 20510, {"rewards/chosen": -0.5}, ("tqdm",)),
+        ),
+        trains(
+            _bar(30, 90, 15)
+            + "\n"
+            + _bar(4, 4, 2)
+            + "\x1b[A{'eval_loss': 1.07, 'eval_runtime': 2.1, 'epoch': 1.0}",
+            *(30, 90, None, {"eval_loss": 1.07}, ("tqdm",)),
+        ),
+        trains("***** Running training *****\n" + _bar(7, 90, 3), 7, 90, None, also=("tqdm",)),
+        Example(
+            _bar(90, 90, 45) + "\n" + _bar(4, 4, 2) + "\n{'loss': 0.41, 'epoch': 3.0}\n"
+            "{'train_runtime': 45.2, 'train_steps_per_second': 1.99, 'train_loss': 0.77, 'epoch': 3.0}",
+            {"training": {"step": 90, "total_steps": 90, "loss": 0.41}, "outcome": "succeeded"},
+            ("tqdm",),
+        ),
+    )
+
+    def __init__(self) -> None:
+        self._total: float | None = None
+        """The training bar's, which tells it from an evaluation's."""
+        self._expecting_bar = False
+        self._drawn: dict[float, Frame] = {}
+        """The unnamed bars since the last loss, by total, the newest last."""
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        text = line.text
+        if "%|" in text and not line.depth:
+            for frame in frames(text):
+                if not frame.label and frame.total and frame.unit == "it":
+                    yield from self._frame(frame, frame.total)
+        if found := trainer_dict(text):
+            yield from self._dict(found)
+        elif text[-1] != "]" and any(sign in text for sign in _TRAINING_BEGINS):
+            unfinished = [f for f in self._drawn.values() if f.done == 0]
+            self._total = unfinished[-1].total if unfinished else self._total
+            self._expecting_bar = not unfinished
+
+    def _frame(self, frame: Frame, total: float) -> Iterator[Event]:
+        if frame.postfix:  # Trainer's bar has none
+            return
+        self._drawn.pop(total, None)
+        self._drawn[total] = frame
+        if len(self._drawn) > _MOST_BARS:
+            del self._drawn[next(iter(self._drawn))]
+        if self._expecting_bar:
+            self._total, self._expecting_bar = total, False
+        if total == self._total:
+            yield _step(frame)
+
+    def _dict(self, text: str) -> Iterator[Event]:
+        reading = read(text)
+        if reading is None:
+            return
+        _, trained, metrics = reading
+        closing = text.startswith("{'train_runtime'")
+        if not text.startswith("{'loss'"):  # `train_loss` is the whole run's mean
+            trained.loss = trained.text = None
+        bar = self._training_bar(evaluating=text.startswith("{'eval_"))
+        if bar and bar.total != self._total:
+            self._total = bar.total
+            yield _step(bar)
+        if trained.loss is not None:
+            self._drawn.clear()
+        yield Trained(
+            epoch=trained.epoch,
+            loss=trained.loss,
+            validation_loss=trained.validation_loss,
+            grad_norm=trained.grad_norm,
+            text=trained.text,
+        )
+        yield Measured(metrics)
+        if closing:
+            yield Finished(text[: caps.TEXT])
+
+    def _training_bar(self, *, evaluating: bool) -> Frame | None:
+        """The dicts are buffered, so other bars may have come and gone before they appear."""
+        bars = list(self._drawn.values())
+        running = [bar for bar in bars if bar.done != bar.total]
+        if evaluating:
+            return None if self._total else max(running, key=_elapsed, default=None)
+        if running and running[-1] is bars[-1] and self._total not in self._drawn:
+            return running[-1]
+        if self._total and not running:
+            return None
+        return max(bars, key=_elapsed, default=None)
+
+
+def _elapsed(frame: Frame) -> float:
+    return frame.elapsed or 0
+
+
+def _step(frame: Frame) -> Trained:
+    return Trained(int(frame.done), int(frame.total or 0), elapsed=frame.elapsed, from_bar=True)
