@@ -1,17 +1,24 @@
 """Quantization runs, layer by layer."""
 
-from dataclasses import dataclass, field, fields
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 from jobwatch.model import caps
 from jobwatch.model.place import Place
 from jobwatch.model.section import Capped, Event, Section
+from jobwatch.model.tensors import Figures, Layer, LayerId, Tensor
 
-
-class LayerId(NamedTuple):
-    tower: str
-    """`text`, `vision`, `audio`, `encoder` or `decoder`."""
-    number: int
+__all__ = [
+    "Figures",
+    "Layer",
+    "LayerId",
+    "LayerQuantized",
+    "Quantizations",
+    "Run",
+    "RunDescribed",
+    "RunFacts",
+    "Tensor",
+    "TensorQuantized",
+]
 
 
 @dataclass(slots=True)
@@ -31,26 +38,15 @@ class RunFacts:
 
 
 @dataclass(slots=True)
-class Figures:
-    """What is known of one tensor or layer. None is unknown."""
-
-    shape: tuple[int, ...] | None = None
-    dtype: str | None = None
-    bytes_before: float | None = None
-    bytes_after: float | None = None
-    bits: float | None = None
-    error: float | None = None
-    seconds: float | None = None
-
-
-@dataclass(slots=True)
 class RunDescribed(Event):
-    """News of the tool's current run. `fresh` begins another one."""
+    """News of the tool's current run. `fresh` begins another one; a new phase, another pass."""
 
     tool: str
     facts: RunFacts = field(default_factory=RunFacts)
     fresh: bool = False
     finished: bool = False
+    helpers: tuple[str, ...] = ()
+    """Tools that this one drives: until it finishes, their news is of its run."""
 
 
 @dataclass(slots=True)
@@ -62,6 +58,8 @@ class TensorQuantized(Event):
     name: str
     figures: Figures = field(default_factory=Figures)
     done: bool = True
+    group: bool = False
+    """It is several modules that were measured together, and no tensor of its own."""
 
 
 @dataclass(slots=True)
@@ -72,41 +70,7 @@ class LayerQuantized(Event):
     layer: LayerId
     figures: Figures = field(default_factory=Figures)
     done: bool = True
-
-
-@dataclass
-class Tensor:
-    name: str
-    figures: Figures
-    done: bool
-    place: Place
-
-
-@dataclass
-class Layer:
-    id: LayerId | None
-    place: Place
-    own: Figures = field(default_factory=Figures)
-    tensors: dict[str, Tensor] = field(default_factory=dict)
-    done: bool = False
-
-    @property
-    def tensor_count(self) -> int:
-        return len(self.tensors)
-
-    def figure(self, name: str) -> float | None:
-        """The layer's own figure; else its tensors' worst error, mean bits, or sum."""
-        own: float | None = getattr(self.own, name)
-        values: list[float] = [
-            value
-            for tensor in self.tensors.values()
-            if (value := getattr(tensor.figures, name)) is not None
-        ]
-        if own is not None or not values:
-            return own
-        if name == "error":
-            return max(values)
-        return sum(values) / len(values) if name == "bits" else sum(values)
+    tensor_count: int | None = None
 
 
 @dataclass
@@ -120,7 +84,68 @@ class Run:
     """Embeddings, the head and the like."""
     current: Layer | None = None
     in_hand: Tensor | None = None
+    """The newest tensor of the current layer; at work unless it is done."""
     finished: bool = False
+    helpers: tuple[str, ...] = ()
+
+    def describe(self, event: RunDescribed) -> None:
+        facts, news = self.facts, event.facts
+        if facts.phase and news.phase not in (None, facts.phase) and not self.finished:
+            self._leave_layer()
+            for layer in self.layers.values():
+                layer.done = False
+        for name in RunFacts.__slots__:
+            value = getattr(news, name)
+            if value is not None and (name != "layers_total" or 0 < value <= caps.LAYERS):
+                setattr(facts, name, value[: caps.NAME] if isinstance(value, str) else value)
+        self.helpers = event.helpers or self.helpers
+        if event.finished and not self.finished:
+            self._finish()
+
+    def enter(self, layer_id: LayerId | None, place: Place) -> Layer | None:
+        """Make a layer the current one. The one that is left behind counts as done."""
+        layer = self.current
+        if layer is None or layer.id != layer_id:
+            layer = self._layer(layer_id, place)
+            if layer is None:
+                return None
+            self._leave_layer()
+            self.current, layer.done = layer, False
+        layer.place = place
+        return layer
+
+    def take_in_hand(self, tensor: Tensor | None) -> None:
+        if self.in_hand:
+            self.in_hand.done = True
+        self.in_hand = tensor
+
+    def _layer(self, layer_id: LayerId | None, place: Place) -> Layer | None:
+        if layer_id is None:
+            self.unnumbered = self.unnumbered or Layer(None, place)
+            return self.unnumbered
+        has_room = 0 <= layer_id.number < caps.LAYERS and len(self.layers) < caps.LAYERS
+        if has_room and layer_id not in self.layers:
+            self.layers[layer_id] = Layer(layer_id, place)
+        return self.layers.get(layer_id)
+
+    def _leave_layer(self) -> None:
+        self.take_in_hand(None)
+        if self.current:
+            self.current.done = True
+        self.current = None
+
+    def _finish(self) -> None:
+        self.finished = True
+        self._leave_layer()
+        facts = self.facts
+        for layer in self.layers.values():
+            layer.done = True
+        if facts.layers_total is None and self.layers:
+            # By the highest index, not the count: the log's beginning may have been cut off.
+            heights = {tower: number + 1 for tower, number in sorted(self.layers)}
+            facts.layers_total = sum(heights.values())
+        if facts.seconds is None and self.began.time is not None and self.place.time is not None:
+            facts.seconds = round(max(self.place.time - self.began.time, 0), 3)
 
 
 @dataclass
@@ -130,52 +155,48 @@ class Quantizations(Section):
     runs: Capped[int, Run] = field(
         default_factory=lambda: Capped(caps.QUANTIZATIONS, "quantization runs")
     )
+    layers_left_out: int = 0
+    tensors_left_out: int = 0
+    """Both count lines."""
 
     def apply(self, event: RunDescribed | TensorQuantized | LayerQuantized, place: Place) -> None:
-        run = self.runs.newest()
-        if not run or run.tool != event.tool or (isinstance(event, RunDescribed) and event.fresh):
-            run = self.runs.put(place.offset, Run(event.tool, place, place))
+        run = self._run_for(event) or self.runs.put(place.offset, Run(event.tool, place, place))
         run.place = place
         if isinstance(event, RunDescribed):
-            _update(run.facts, event.facts)
-            if event.finished:
-                run.finished = True
-                if run.current:
-                    run.current.done = True
-            return
-        layer = _enter(run, event.layer, place)
-        if layer is None:
-            return
-        if isinstance(event, LayerQuantized):
-            _update(layer.own, event.figures)
+            run.describe(event)
+        elif (layer := run.enter(event.layer, place)) is None:
+            self.layers_left_out += 1
+        elif isinstance(event, LayerQuantized):
+            layer.own.learn(event.figures)
+            layer.stated_count = event.tensor_count or layer.stated_count
             layer.done = event.done
-        elif tensor := layer.tensors.get(event.name):
-            _update(tensor.figures, event.figures)
-            tensor.done, tensor.place, run.in_hand = event.done, place, tensor
-        elif len(layer.tensors) < caps.TENSORS_PER_LAYER:
-            run.in_hand = Tensor(event.name, event.figures, event.done, place)
-            layer.tensors[event.name] = run.in_hand
+            if event.done:
+                run.take_in_hand(None)
+        elif tensor := layer.note(event.name[: caps.NAME], event.figures, place, 1 - event.group):
+            run.take_in_hand(tensor)
+            tensor.done = event.done
+        else:
+            self.tensors_left_out += 1
 
+    def caps_hit(self) -> list[str]:
+        limits = (
+            (f"{caps.LAYERS:,} layers of a run", self.layers_left_out),
+            (f"{caps.TENSORS_PER_LAYER:,} kinds of tensor in a layer", self.tensors_left_out),
+        )
+        return super().caps_hit() + [
+            f"Only {what} are kept; {lines:,} lines about others were passed over"
+            for what, lines in limits
+            if lines
+        ]
 
-def _enter(run: Run, layer_id: LayerId | None, place: Place) -> Layer | None:
-    """Make a layer the current one. The one that is left behind counts as done."""
-    if layer_id is None:
-        layer = run.unnumbered = run.unnumbered or Layer(None, place)
-    elif layer_id in run.layers:
-        layer = run.layers[layer_id]
-    elif layer_id.number < caps.LAYERS and len(run.layers) < caps.LAYERS:
-        layer = run.layers[layer_id] = Layer(layer_id, place)
-    else:
+    def _run_for(self, event: RunDescribed | TensorQuantized | LayerQuantized) -> Run | None:
+        """The run that this is news of, or None if it begins another."""
+        for run in reversed(self.runs.values()):
+            if run.tool == event.tool:
+                if isinstance(event, RunDescribed):
+                    return None if event.fresh else run
+                return None if run.finished and event.layer else run
+            if event.tool in run.helpers:
+                closing = isinstance(event, RunDescribed) and not event.fresh
+                return run if closing or not run.finished else None
         return None
-    if run.current is not layer:
-        if run.current:
-            run.current.done = True
-        run.current, run.in_hand, layer.done = layer, None, False
-    layer.place = place
-    return layer
-
-
-def _update(known: RunFacts | Figures, news: RunFacts | Figures) -> None:
-    for each in fields(news):
-        if (value := getattr(news, each.name)) is not None:
-            setattr(known, each.name, value)

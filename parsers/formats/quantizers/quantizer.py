@@ -1,0 +1,126 @@
+"""What the quantizers' formats share: a run's beginning and end, and a walk through its layers."""
+
+from collections.abc import Iterator
+
+from jobwatch.model import caps
+from jobwatch.model.bars import Progress
+from jobwatch.model.quantization import (
+    Figures,
+    LayerId,
+    LayerQuantized,
+    RunDescribed,
+    RunFacts,
+    TensorQuantized,
+)
+from jobwatch.model.section import Event
+from jobwatch.model.verdict import Finished
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.layer_names import locate, text_layer
+from jobwatch.parsers.line import Line
+from jobwatch.parsers.tqdm_frames import Frame
+
+MODULE = r"[\w.]{1,200}+"
+MIB = 2**20
+GIB = 2**30
+
+
+def one_run(log: str, *, also: tuple[str, ...] = (), **run: object) -> Example:
+    return Example(log, {"quantizations": [run]}, also)
+
+
+def last_part(path: str) -> str:
+    """A model's name, from the folder or file that holds it."""
+    return path.replace("\\", "/").rstrip("/").rpartition("/")[2]
+
+
+class Quantizer(Format):
+    tool: str
+    scheme: str | None = None
+    """For a tool that has only one."""
+    helpers: tuple[str, ...] = ()
+
+    running = False
+
+    def begin(self, facts: RunFacts | None = None) -> Event:
+        self.running = True
+        facts = facts or RunFacts()
+        facts.scheme = facts.scheme or self.scheme
+        return RunDescribed(self.tool, facts, fresh=True, helpers=self.helpers)
+
+    def ensure_begun(self) -> Iterator[Event]:
+        """For logs whose beginning was cut off, and tools that announce nothing."""
+        if not self.running:
+            yield self.begin()
+
+    def describe(self, facts: RunFacts) -> Event:
+        return RunDescribed(self.tool, facts)
+
+    def end(self, line: Line, facts: RunFacts | None = None) -> Iterator[Event]:
+        self.running = False
+        yield RunDescribed(self.tool, facts or RunFacts(), finished=True)
+        yield Finished(line.text[: caps.TEXT])
+
+    def tensor(self, full_name: str, figures: Figures, *, done: bool = True) -> TensorQuantized:
+        layer, name = locate(full_name)
+        return TensorQuantized(self.tool, layer, name, figures, done)
+
+
+class LayerByLayer(Quantizer):
+    """A tool that takes the layers in order, so that a return to the first means another model."""
+
+    index = -1
+    """Of the furthest layer begun, from 0."""
+    total: int | None = None
+    _leader = ""
+    """The writer that got there; ranks that lag behind it have not begun anew."""
+    _drawn: tuple[int, float] | None = None
+    """The count of the tool's bar, and its clock when it first showed that count."""
+
+    @property
+    def layer(self) -> LayerId:
+        return text_layer(self.index)
+
+    def begin(self, facts: RunFacts | None = None) -> Event:
+        self.index, self.total, self._drawn = -1, None, None
+        return super().begin(facts)
+
+    def reach(self, line: Line, index: int, total: int | None = None) -> Iterator[Event]:
+        """The log shows that the layer `index` has begun."""
+        writer = line.place.origin.label
+        went_back = index == 0 and self.index > 1 and writer == self._leader
+        if not self.running or went_back or (total and self.total and total != self.total):
+            yield self.begin()
+        if total and not self.total:
+            self.total = total
+            yield self.describe(RunFacts(layers_total=total))
+        if index > self.index:
+            yield LayerQuantized(self.tool, text_layer(index), done=False)
+            if index < caps.LAYERS:
+                self.index, self._leader = index, writer
+
+    def count(self, line: Line, number: int, total: int) -> Iterator[Event]:
+        """The tool's own counter, as in `layer 3/32`: from 1, and with the layer in hand."""
+        if 0 < number <= total:
+            yield from self.reach(line, number - 1, total)
+            yield Progress(self.tool, number, total, "layer")
+
+    def follow_bar(self, line: Line, frame: Frame, *, timed: bool = True) -> Iterator[Event]:
+        """A frame of a tqdm bar over the layers, which may have skipped some since the last."""
+        done, total = int(frame.done), int(frame.total or 0)
+        redrawn_after_the_end = not self.running and done == self.total
+        if not done <= total <= caps.LAYERS or not total or redrawn_after_the_end:
+            return
+        if done == 0 or not self.running:
+            yield from self.reach(line, 0, total)
+        if frame.elapsed is not None and (self._drawn is None or done > self._drawn[0]):
+            if timed and self._drawn and done == self._drawn[0] + 1:
+                seconds = frame.elapsed - self._drawn[1]
+                yield LayerQuantized(self.tool, text_layer(done - 1), Figures(seconds=seconds))
+            self._drawn = done, frame.elapsed
+        for index in range(self.index + 1, min(done + 1, total)):
+            yield from self.reach(line, index, total)
+        if done == total:
+            yield from self.end(line, RunFacts(seconds=frame.elapsed))
+
+    def module(self, index: int, name: str, figures: Figures, *, done: bool = True) -> Event:
+        return TensorQuantized(self.tool, text_layer(index), name, figures, done)
