@@ -10,7 +10,9 @@ from jobwatch.model.section import Capped, Event, Section
 
 Level = Literal["warning", "error"]
 
-_DIGITS = re.compile(r"\d+")
+# Numbers, addresses and paths.
+_PARTICULARS = re.compile(r"0x[0-9a-f]++|\d++|/[^\s:'\"]++")
+_KEY_LENGTH = 100
 
 
 @dataclass(slots=True)
@@ -29,16 +31,25 @@ class Alert:
 
 @dataclass
 class Alerts(Section):
-    """Lines that differ only in their numbers are one alert."""
+    """Lines that differ only in their numbers and paths are one alert."""
 
     handles = (Warned,)
 
     items: Capped[str, Alert] = field(default_factory=lambda: Capped(caps.ALERTS, "alerts"))
 
     def apply(self, event: Warned, place: Place) -> None:
-        key = _DIGITS.sub("", event.text[: caps.NAME])
-        if alert := self.items.get(key):
-            alert.count += 1
-            alert.place = place
-        else:
-            self.items.put(key, Alert(event.level, event.text[: caps.TEXT], place))
+        count_alert(self.items, event.level, event.text, place)
+
+
+def count_alert(alerts: Capped[str, Alert], level: Level, text: str, place: Place) -> None:
+    key = alert_key(text)
+    if alert := alerts.get(key):
+        alert.count += 1
+        alert.place = place
+    else:
+        alerts.put(key, Alert(level, text[: caps.TEXT], place))
+
+
+def alert_key(text: str) -> str:
+    """What the repeats of one message have in common."""
+    return _PARTICULARS.sub("", text[: caps.NAME * 2])[:_KEY_LENGTH]

@@ -23,6 +23,8 @@ class StageEnded(Event):
     name: str | None = None
     seconds: float | None = None
     failed: bool = False
+    vouched: bool = False
+    """Its runner saw it succeed, so whatever errors it printed were survived."""
 
 
 @dataclass
@@ -58,5 +60,7 @@ class Stages(Section):
         stage = next((s for s in reversed(self.items.values()) if name in (None, s.name)), None)
         if stage and stage.state == "running":
             stage.end(event, place)
+        elif stage and event.failed:  # GitLab says so only after it has cleaned up
+            stage.state = "failed"
         elif name:
             self.items.put(place.offset, Stage(name, place, place)).end(event, place)

@@ -1,75 +1,286 @@
-"""How the job ended, by the evidence of its text."""
+"""How the job ended, by the evidence of its text. docs/verdicts.md gives the rules in words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from jobwatch.model import caps
+from jobwatch.model.alerts import Alert, count_alert
+from jobwatch.model.bars import Progress
+from jobwatch.model.divergence import Divergence, is_unsound
+from jobwatch.model.downloads import DownloadAdvanced
+from jobwatch.model.endings import (
+    Began,
+    Cause,
+    CheckpointSaved,
+    Failed,
+    Fate,
+    Finished,
+    GpuMemory,
+    Recovered,
+    Requeued,
+    Role,
+)
+from jobwatch.model.headway import Headway, Mark
+from jobwatch.model.incident import Incident, cause_from
 from jobwatch.model.place import Place
-from jobwatch.model.section import Event, Section
+from jobwatch.model.quantization import LayerQuantized, TensorQuantized
+from jobwatch.model.section import Capped, Event, Section
+from jobwatch.model.stages import StageEnded, StageStarted
+from jobwatch.model.training import Trained
+
+__all__ = ["Cause", "CheckpointSaved", "Failed", "Finished", "GpuMemory", "Outcome", "Verdict"]
 
 Outcome = Literal["succeeded", "failed", "cancelled", "unfinished"]
 
-
-class GpuMemory(NamedTuple):
-    """In bytes, at the moment that an allocation failed."""
-
-    asked: float | None
-    free: float | None
-    total: float | None
-
-
-@dataclass(slots=True)
-class Failed(Event):
-    """An error that ends a job unless the job goes on. `text` is the log's own line."""
-
-    kind: str
-    text: str
-    advice: str | None = None
+# How many bytes later an exit is still explained by a logged error, or by a traceback.
+_HINT_REACH = 2_000
+_TRACEBACK_REACH = 32_000
+# This much output after a closing line is other work: after an install, and after real work.
+_SETUP_EPILOGUE = 4_000
+_WORK_EPILOGUE = 64_000
+# A killed job goes on writing through its grace period, for this many bytes or seconds.
+_TEARDOWN_BYTES = 64_000
+_TEARDOWN_SECONDS = 120
 
 
-@dataclass(slots=True)
-class Finished(Event):
-    """A closing line: of one step (`Successfully installed`), or of the whole job."""
-
-    text: str
-    whole_job: bool = False
+def outcome_of(cause: Cause) -> Outcome:
+    return "cancelled" if cause.kind in ("cancelled", "preempted") else "failed"
 
 
-@dataclass(slots=True)
-class CheckpointSaved(Event):
-    name: str
+class Suspect(NamedTuple):
+    """An error that is no failure, unless an exit follows before the offset `until`."""
+
+    cause: Cause
+    until: int
 
 
 @dataclass
-class Cause:
-    kind: str
+class Closing:
     text: str
-    place: Place | None
-    """None when the scheduler or the exit status is the only witness."""
-    rank: int | None = None
-    node: str | None = None
-    advice: str | None = None
-    frame: str | None = None
-    """The user's own innermost frame: `train.py:41 in step`."""
-    other_ranks: int = 0
-    memory: GpuMemory | None = None
+    place: Place
+    whole_job: bool
+    mark: Mark
+    holds: bool = True
+    """False while a bar that began after it is under way."""
 
 
 @dataclass
 class Verdict(Section):
-    handles = (Failed, Finished, CheckpointSaved)
+    handles = (
+        *(Failed, Recovered, Requeued, Began, Finished, CheckpointSaved, StageStarted, StageEnded),
+        *(Progress, Trained, DownloadAdvanced, TensorQuantized, LayerQuantized),
+    )
 
-    outcome: Outcome = "unfinished"
-    cause: Cause | None = None
+    incident: Incident | None = None
+    """The errors that the job has not been seen to survive."""
+    divergence: Divergence | None = None
+    suspect: Suspect | None = None
+    closing: Closing | None = None
     checkpoint: str | None = None
+    requeued: Place | None = None
+    """Set until the next attempt shows life."""
+    worked: bool = False
+    """The job has trained or quantized, not only installed and fetched."""
+    headway: Headway = field(default_factory=Headway)
+    survived: Capped[str, Alert] = field(
+        default_factory=lambda: Capped(caps.SURVIVED_ERRORS, "survived errors")
+    )
 
-    def apply(self, event: Failed | Finished | CheckpointSaved, place: Place) -> None:
-        if isinstance(event, CheckpointSaved):
-            self.checkpoint = event.name
-        elif self.cause:
-            return
+    @property
+    def cause(self) -> Cause | None:
+        return self.cause_at(0)
+
+    @property
+    def outcome(self) -> Outcome:
+        cause = self.cause
+        return outcome_of(cause) if cause else "succeeded" if self.closing_at(0) else "unfinished"
+
+    def cause_at(self, size: int) -> Cause | None:
+        """The cause, given that the log is `size` bytes long: lines that say nothing count too."""
+        incident, divergence = self.incident, self.divergence
+        if divergence and divergence.lasting and not (incident and self._came_first(incident)):
+            return divergence.cause
+        return incident.cause if incident and not incident.outlived(size) else None
+
+    def closing_at(self, size: int) -> Closing | None:
+        closing = self.closing
+        if closing is None or not closing.holds:
+            return None
+        room = _WORK_EPILOGUE if self.worked or closing.whole_job else _SETUP_EPILOGUE
+        return closing if size - closing.place.offset <= room + len(closing.text) else None
+
+    def suspect_at(self, size: int) -> Cause | None:
+        """What would explain an exit at this point."""
+        return self.suspect.cause if self.suspect and size <= self.suspect.until else None
+
+    def _came_first(self, incident: Incident) -> bool:
+        began = self.divergence and self.divergence.cause.place
+        return bool(began and incident.cause.place and incident.cause.place.offset < began.offset)
+
+    def apply(self, event: Event, place: Place) -> None:
+        if self.incident and self.incident.outlived(place.offset):
+            self._survive()
+        if isinstance(event, Progress):
+            if self.incident or self.closing:
+                self._weigh_frame(event, place)
+            self.headway.note(event, place.offset)
+        elif isinstance(event, Trained):
+            self._weigh_training(event, place)
+        elif isinstance(event, TensorQuantized | LayerQuantized):
+            self.worked = True
+            self._step(place, flushed=False)
+        elif isinstance(event, DownloadAdvanced):
+            self._weigh_download(event, place)
+        elif isinstance(event, Failed):
+            self._fail(event, place)
         elif isinstance(event, Finished):
-            self.outcome = "succeeded"
+            self._finish(event, place)
         else:
-            _, rank, node = place.origin
-            self.outcome = "failed"
-            self.cause = Cause(event.kind, event.text, place, rank, node, event.advice)
+            self._weigh_remark(event, place)
+
+    def _weigh_frame(self, frame: Progress, place: Place) -> None:
+        if (closing := self.closing) and closing.mark.bars.get(frame.total, (None,))[
+            0
+        ] != frame.done:
+            # Saving or evaluating a model draws a bar, and is still part of that run's end.
+            closing.holds = self.worked and frame.done == frame.total
+            closing.whole_job = False
+        incident = self.incident
+        if incident and incident.mark.is_passed_by(frame) and not self._tearing_down(place):
+            incident.moved = True
+            if incident.mark.is_left_behind_by(frame, incident.fate):
+                self._survive()
+
+    def _weigh_training(self, event: Trained, place: Place) -> None:
+        if event.loss is None and event.grad_norm is None:
+            return
+        self.worked = True
+        if self.divergence is None and is_unsound(event):
+            self.divergence = Divergence.at(event, place)
+        if self.divergence and not self.divergence.goes_on(event):
+            if self.divergence.losses:
+                self._remember(self.divergence.cause)
+            self.divergence = None
+        if place.offset == self.headway.offset:  # a bar's own figures: the bar has been weighed
+            return
+        step, total = event.step, event.total_steps
+        if step is not None and total:
+            self.headway.midway = step < total
+        if not (self.closing and self.closing.place.offset == place.offset):
+            self._step(place, flushed=place.time is not None or (step == total and bool(step)))
+
+    def _weigh_download(self, event: DownloadAdvanced, place: Place) -> None:
+        if event.state == "running" and place.offset != self.headway.offset:
+            self.closing = None
+        incident = self.incident
+        if incident and event.state == "done" and incident.cause.kind == "download_failed":
+            self._survive_unless_killed()
+
+    def _step(self, place: Place, *, flushed: bool) -> None:
+        self.closing = self.requeued = None
+        incident = self.incident
+        if incident and not self._tearing_down(place):
+            incident.moved = True
+            distance = place.offset - incident.latest.offset
+            flushed = flushed or incident.fate >= Fate.DEAD
+            if incident.mark.count_step(incident.fate, flushed=flushed, distance=distance):
+                self._survive()
+
+    def _tearing_down(self, place: Place) -> bool:
+        if self.incident is None or self.incident.fate is not Fate.KILLED:
+            return False
+        killed = self.incident.latest
+        if place.time and killed.time and place.time - killed.time > _TEARDOWN_SECONDS:
+            return False
+        return place.offset - killed.offset <= _TEARDOWN_BYTES
+
+    def _fail(self, event: Failed, place: Place) -> None:
+        if self.requeued and self._is_part_of_requeue(event, place, self.requeued):
+            return
+        if self.incident:
+            if displaced := self.incident.join(event, place):
+                self._remember(displaced)
+        elif event.role is Role.HINT:
+            self._suspect(cause_from(event, place), place.offset + _HINT_REACH)
+        else:
+            self.incident = self._open_incident(event, place)
+        if self.incident and event.role is not Role.HINT:
+            self.incident.mark, self.incident.moved = self.headway.mark(), False
+
+    @staticmethod
+    def _is_part_of_requeue(event: Failed, place: Place, requeued: Place) -> bool:
+        effect = event.role in (Role.EXIT, Role.SYMPTOM) or event.kind in ("cancelled", "preempted")
+        return effect and place.offset - requeued.offset <= _TEARDOWN_BYTES
+
+    def _open_incident(self, event: Failed, place: Place) -> Incident:
+        if self.divergence and self.divergence.losses and event.role is not Role.RULING:
+            earlier: Cause | None = self.divergence.cause
+        elif event.role in (Role.EXIT, Role.SYMPTOM) and event.kind != "cancelled":
+            earlier = self.suspect_at(place.offset)
+            if earlier and event.kind != "exit_code" and earlier.kind in ("exit_code", "exception"):
+                earlier = replace(earlier, kind=event.kind) if earlier.frame else None
+        else:
+            earlier = None
+        self.suspect = None
+        if earlier is None:
+            return Incident(cause_from(event, place), event.role, event.fate, place)
+        vague = earlier.kind == "exit_code"
+        incident = Incident(earlier, Role.EXIT if vague else Role.ERROR, event.fate, place)
+        incident.join(event, place)
+        return incident
+
+    def _suspect(self, cause: Cause, until: int) -> None:
+        """A new suspect takes an older one's place, unless the older one says more."""
+        older = self.suspect_at(until - _HINT_REACH)
+        if older is None or older.kind == "exit_code" or cause.kind != "exit_code":
+            self.suspect = Suspect(cause, until)
+
+    def _finish(self, event: Finished, place: Place) -> None:
+        if event.vague and self.headway.midway:
+            return
+        if incident := self.incident:
+            if not event.echoed:
+                self._survive_unless_killed()
+            elif incident.doubtful and (incident.moved or not event.whole_job):
+                self._survive()
+        if self.requeued and event.echoed:
+            return
+        earlier = self.closing_at(place.offset)
+        whole_job = event.whole_job or bool(earlier and earlier.whole_job)
+        self.closing = Closing(event.text[: caps.TEXT], place, whole_job, self.headway.mark())
+
+    def _weigh_remark(self, event: Event, place: Place) -> None:
+        incident = self.incident
+        if isinstance(event, CheckpointSaved):
+            self.checkpoint = event.name[: caps.TEXT]
+        elif isinstance(event, Recovered):
+            if incident and incident.fate <= (Fate.ESCAPED if event.surely else Fate.CAUGHT):
+                self._survive(suspect=True)
+        elif isinstance(event, Requeued):
+            self._survive()
+            self._remember(Cause("preempted", event.text[: caps.TEXT], place))
+            self.requeued, self.closing, self.suspect = place, None, None
+        elif isinstance(event, Began):
+            self.closing = self.requeued = None
+            if incident and incident.role is Role.RULING:  # a new attempt, appended to the log
+                incident.fate = Fate.DEAD
+        elif isinstance(event, StageStarted):
+            self.closing = None
+        elif isinstance(event, StageEnded) and event.vouched and not event.failed:
+            self._survive_unless_killed()
+
+    def _survive_unless_killed(self) -> None:
+        if self.incident and self.incident.fate is not Fate.KILLED:
+            self._survive(suspect=True)
+
+    def _survive(self, *, suspect: bool = False) -> None:
+        incident, self.incident = self.incident, None
+        if incident is None:
+            return
+        self._remember(incident.cause)
+        if suspect or incident.fate is Fate.ESCAPED:
+            self.suspect = Suspect(incident.cause, incident.latest.offset + _TRACEBACK_REACH)
+
+    def _remember(self, cause: Cause) -> None:
+        if cause.place:
+            count_alert(self.survived, "error", cause.text, cause.place)

@@ -1,0 +1,114 @@
+"""What a log says about its end: errors, closing lines, and signs that it is not over."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
+
+from jobwatch.model.place import Place
+from jobwatch.model.section import Event
+
+
+class Role(IntEnum):
+    """How much a line explains."""
+
+    HINT = 0
+    """Nothing by itself, but it explains an exit that follows: `ERROR: no such dataset`."""
+    EXIT = 1
+    """That something stopped, but not why: an exit code."""
+    SYMPTOM = 2
+    """What a failure elsewhere looks like from here: a lost peer."""
+    ERROR = 3
+    RULING = 4
+    """The scheduler's own reason for ending the job."""
+
+
+class Fate(IntEnum):
+    """What became of the process that met an error. The worse, the more it takes to survive."""
+
+    CAUGHT = 0
+    """It reported the error itself, and may well go on."""
+    ESCAPED = 1
+    """It most likely ended."""
+    DEAD = 2
+    """It ended, though a script may start another."""
+    KILLED = 3
+    """The whole job was ended."""
+
+
+class GpuMemory(NamedTuple):
+    """In bytes, at the moment that an allocation failed."""
+
+    asked: float | None
+    free: float | None
+    total: float | None
+
+
+@dataclass(slots=True)
+class Failed(Event):
+    """An error that ends a job unless the job goes on. `text` is the log's own line."""
+
+    kind: str
+    text: str
+    advice: str | None = None
+    role: Role = Role.ERROR
+    fate: Fate = Fate.ESCAPED
+    rank: int | None = None
+    node: str | None = None
+    """Given where the line names them; otherwise they are its writer's."""
+    frame: str | None = None
+    memory: GpuMemory | None = None
+    place: Place | None = None
+    """Where `text` stands, if that is an earlier line."""
+    revises: Place | None = None
+    """An earlier report that this one takes the place of: another link of one exception chain."""
+
+
+@dataclass(slots=True)
+class Recovered(Event):
+    """The writer of the last error carried on. `surely` if it said so: `retrying in 5s`."""
+
+    surely: bool = False
+
+
+@dataclass(slots=True)
+class Requeued(Event):
+    """The scheduler ended this attempt, and will start another."""
+
+    text: str
+
+
+@dataclass(slots=True)
+class Began(Event):
+    """Some work is starting, so an earlier closing line was not the end."""
+
+
+@dataclass(slots=True)
+class Finished(Event):
+    """A closing line: of one step (`Successfully installed`), or of the whole job."""
+
+    text: str
+    whole_job: bool = False
+    echoed: bool = False
+    """A script may print it whatever became of the command before: `Job finished at 10:11`."""
+    vague: bool = False
+    """It does not say what finished: `Done.`"""
+
+
+@dataclass(slots=True)
+class CheckpointSaved(Event):
+    name: str
+
+
+@dataclass(frozen=True)
+class Cause:
+    kind: str
+    text: str
+    place: Place | None
+    """None when the scheduler or the exit status is the only witness."""
+    rank: int | None = None
+    node: str | None = None
+    advice: str | None = None
+    frame: str | None = None
+    """The user's own innermost frame: `train.py:41 in step`."""
+    other_ranks: int = 0
+    memory: GpuMemory | None = None

@@ -1,0 +1,93 @@
+"""GitHub Actions. A step's group holds only its script, so the step lasts until the next one."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.alerts import Warned
+from jobwatch.model.endings import Failed, Fate, Finished, Role
+from jobwatch.model.section import Event
+from jobwatch.model.stages import StageEnded, StageStarted
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.line import Line
+
+_STEP = "##[group]Run "
+_CLEANUP = "Post job cleanup."
+_LAST_LINE = "Cleaning up orphan processes"
+_RULINGS = {
+    "cancelled": re.compile(r"The (?:operation|run) was cancell?ed"),
+    "time_limit": re.compile(r"exceeded the maximum execution time|has timed out after"),
+    "preempted": re.compile(r"runner has received a shutdown signal"),
+    "node_failure": re.compile(r"lost communication with the server"),
+}
+
+
+def _log(*lines: str) -> str:
+    return "\n".join(
+        f"2026-02-03T08:00:{10 * number:02}.0000000Z {line}" for number, line in enumerate(lines)
+    )
+
+
+class GithubActions(Format):
+    name = "github-actions"
+    reads = "steps with their durations, annotations, and how the job ended"
+    checked_against = "real output"
+    literals = (_STEP, "##[error]", "##[warning]", _CLEANUP, _LAST_LINE)
+    examples = (
+        Example(
+            _log(
+                *("##[group]Run make data", "##[endgroup]", "##[warning]The cache was not found"),
+                *("##[group]Run make model", _CLEANUP, _LAST_LINE),
+            ),
+            {
+                "outcome": "succeeded",
+                "stages": [
+                    {"name": "make data", "state": "done", "seconds": 30},
+                    {"name": "make model", "state": "done", "seconds": 10},
+                ],
+                "alerts": [{"level": "warning", "text": "The cache was not found"}],
+            },
+        ),
+        Example(
+            _log(
+                *("##[group]Run make data", "##[error]Process completed with exit code 2."),
+                *("##[group]Run actions/upload-artifact@v4", _LAST_LINE),
+            ),
+            {"cause": {"kind": "exit_code"}, "stages": [{"state": "failed"}, {"state": "done"}]},
+        ),
+        Example(_log("##[error]The operation was canceled.", _LAST_LINE), {"outcome": "cancelled"}),
+        Example(
+            _log("##[error]The action 'Fit' has timed out after 45 minutes."),
+            {"cause": {"kind": "time_limit"}},
+        ),
+    )
+
+    def __init__(self) -> None:
+        self._in_step = False
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        text = line.text
+        if text.startswith(_STEP):
+            yield from self._end_step()
+            self._in_step = True
+            yield StageStarted(text.removeprefix(_STEP))
+        elif text.startswith("##[warning]"):
+            yield Warned(text.removeprefix("##[warning]"))
+        elif text.startswith("##[error]"):
+            yield from self._end_step(failed=True)
+            yield _failure(text)
+        elif text in (_CLEANUP, _LAST_LINE):
+            yield from self._end_step()
+            if text == _LAST_LINE:
+                yield Finished(text, whole_job=True)
+
+    def _end_step(self, *, failed: bool = False) -> Iterator[Event]:
+        if self._in_step:
+            self._in_step = False
+            yield StageEnded(failed=failed, vouched=True)
+
+
+def _failure(text: str) -> Failed:
+    for kind, pattern in _RULINGS.items():
+        if pattern.search(text):
+            return Failed(kind, text, None, Role.RULING, Fate.KILLED)
+    return Failed("exit_code", text, None, Role.EXIT, Fate.KILLED)
