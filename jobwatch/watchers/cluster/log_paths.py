@@ -84,7 +84,7 @@ def _guess(job: SlurmJob) -> tuple[str, ...]:
     if os.path.isfile(default := os.path.join(folder, f"slurm-{job.id}.out")):
         return (default,)
     ids = [f"{job.array}[_.-]0*{job.task}"] if job.task else []
-    ids += [job.number] if job.number else []
+    ids += [rf"{job.number}(?!_\d+\.)"] if job.number else []
     # With no word from Slurm, 12 could be any number in any name.
     if not ids or job.status is None:
         return ()

@@ -87,8 +87,8 @@ class Scheduler:
                 raise SlurmError(self.trouble)
             found = self._ask_controller({job.partition("_")[0] for job in new})
             # The controller forgets the early tasks of an array while the late ones still run.
-            whole = {job.id for job in found} | {job.number for job in found if job.task}
-            whole -= {job.array for job in found if job.task}
+            arrays = {job.array for job in found if job.task}
+            whole = {name for job in found for name in (job.id, job.number)} - arrays
             self._learn([*_ask_accounting(new - whole), *found])
             self._looked_up |= new
 
@@ -181,13 +181,16 @@ class Scheduler:
     def _learn(self, found: list[SlurmJob], *, queued: bool = False) -> None:
         """Of two records of a job, the later counts. Where its log lies is never unlearned."""
         jobs = dict(self._jobs)
+        arrays = {job.array for job in found if job.task}
         for job in found:
+            if job.id in arrays:  # the completion file lists the last task under the array's id
+                continue
             if job.id in jobs and not job.from_controller:
                 job = replace(jobs[job.id], status=job.status, number=job.number)
             jobs[job.id] = job
         self._jobs = jobs
         if queued:
-            listed = {*(self._queue or ()), *(job.id for job in found)}
+            listed = {*(self._queue or ()), *(job.id for job in found)} - arrays
             self._queue = sorted(listed, key=lambda job: _in_order(jobs[job]))
 
 

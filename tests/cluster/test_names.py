@@ -1,0 +1,46 @@
+from pathlib import Path
+
+import pytest
+
+from jobwatch.errors import UserError
+from jobwatch.watchers import cluster
+from jobwatch.watchers.cluster.names import host_and_path, job_id
+
+
+@pytest.mark.parametrize(
+    ("name", "job"), [("4123", "4123"), ("slurm:4123", "4123"), ("4123_007", "4123_7")]
+)
+def test_job_ids(name, job):
+    assert job_id(name) == job and host_and_path(name) is None
+
+
+@pytest.mark.parametrize(
+    ("name", "parts"),
+    [
+        ("head:job.log", ("head", "job.log")),
+        ("ana@login-1.hpc.example:~/a:b.log", ("ana@login-1.hpc.example", "~/a:b.log")),
+        ("ana@[::1]:/job.log", ("ana@::1", "/job.log")),
+    ],
+)
+def test_remote_logs(name, parts):
+    assert host_and_path(name) == parts
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["job.log", "./4123", "logs/10:30.log", "-v:job.log", "ana@-v:job.log", "a b:c", "https://x/y"],
+)
+def test_all_else_is_a_local_path(name):
+    assert not cluster.claims(name)
+
+
+@pytest.mark.parametrize("name", ["4123", "run-10:30.log", "slurm:x"])
+def test_a_file_of_that_name_comes_first(name):
+    Path(name).touch()
+    assert not cluster.claims(name)
+
+
+@pytest.mark.parametrize("name", ["slurm:", "slurm:--all", "slurm:1,2"])
+def test_a_malformed_job_id_is_turned_down(name):
+    with pytest.raises(UserError, match="not a job id"):
+        cluster.claims(name)
