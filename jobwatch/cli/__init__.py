@@ -14,6 +14,10 @@ WRONG_CALL = 2
 INTERRUPTED = 128 + signal.SIGINT
 
 
+def complain(problem: object) -> None:
+    print(f"jobwatch: {inert(str(problem))}", file=sys.stderr)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     try:
         arguments = parse_arguments(argv)
@@ -22,7 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = command.run(arguments)
         sys.stdout.flush()
     except UserError as error:
-        print(f"jobwatch: {inert(str(error))}", file=sys.stderr)
+        complain(error)
         return WRONG_CALL
     except KeyboardInterrupt:
         return INTERRUPTED

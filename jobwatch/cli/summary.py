@@ -2,19 +2,51 @@
 
 import argparse
 import time
+from collections.abc import Sequence
+from contextlib import closing
 
 from jobwatch.analysis.status import assess
+from jobwatch.cli import WRONG_CALL, complain
 from jobwatch.cli.user_formats import load_user_formats
+from jobwatch.errors import UserError
+from jobwatch.follow.fleet import Report
 from jobwatch.follow.follower import Follower
+from jobwatch.parsers.format import Format
 from jobwatch.report.document import as_json
-from jobwatch.watchers.sources import expand, open_source
+from jobwatch.watchers.sources import expand, names_many, open_source
 
 
 def run(arguments: argparse.Namespace) -> int:
+    """One unreadable log among many makes the status 2, but the others are still reported."""
     formats = load_user_formats(arguments.formats)
-    for name in expand(arguments.sources):
-        source = open_source(name, follow=False)
+    names = expand(arguments.sources)
+    if not names:
+        raise UserError(f"no logs in {' '.join(arguments.sources)}")
+    reports, status = [], 0
+    for name in names:
+        try:
+            report = _read(name, formats)
+        except UserError as error:
+            complain(error)
+            status = WRONG_CALL
+            continue
+        if not arguments.json:
+            reports.append(report)
+            continue
+        print(as_json(*report), flush=True)
+        if notice := report.view.source.notice:
+            complain(f"{name}: {notice}")
+    if reports:
+        from jobwatch.report.text import print_report, print_table  # JSON need not load rich
+
+        if names_many(arguments.sources):
+            print_table(reports)
+        else:
+            print_report(*reports[0])
+    return status
+
+
+def _read(name: str, formats: Sequence[Format]) -> Report:
+    with closing(open_source(name, follow=False)) as source:
         view = Follower(source, formats).catch_up()
-        source.close()
-        print(as_json(view, assess(view, time.time())))
-    return 0
+    return Report(view, assess(view, time.time()))

@@ -21,10 +21,11 @@ def console_for(file: TextIO | None = None) -> Console:
     return _Console(file=file, width=None if file.isatty() else _WIDTH_IN_A_PIPE, highlight=False)
 
 
-def show(console: Console, renderable: RenderableType) -> None:
+def show(console: Console, renderable: RenderableType, wrap: bool = True) -> None:
     """Print without the spaces that pad a table's last column."""
     plain = ascii_only()
-    for line in console.render_lines(renderable, pad=False):
+    options = console.options if wrap else console.options.update(width=10_000)
+    for line in console.render_lines(renderable, options, pad=False):
         while line and not line[-1].text.strip():
             line.pop()
         if line:

@@ -52,7 +52,7 @@ def document(view: View, status: Status) -> Document:
             "cause": cause and item(cause, "kind", "text", "rank", "node", place=cause.place),
             "stages": [
                 item(stage, "name", "state", "seconds", place=stage.place)
-                for stage in job.stages.items.values()
+                for stage in status.stages
             ],
             "bars": [
                 item(bar.frame, "label", "total", "unit", place=bar.place, done=bar.done)

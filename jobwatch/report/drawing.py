@@ -1,6 +1,7 @@
 """Small pieces of text that reports and widgets share."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from rich.text import Text
 
@@ -70,7 +71,7 @@ def sparkline(values: Sequence[float], width: int, scale: tuple[float, float] | 
         return ""
     cells = min(width, len(values))
     bounds = [len(values) * cell // cells for cell in range(cells + 1)]
-    shares = [values[start:end] for start, end in zip(bounds, bounds[1:], strict=False)]
+    shares = [values[start:end] for start, end in pairwise(bounds)]
     means = [sum(value / len(share) for value in share) for share in shares]
     low, high = scale or (min(means), max(means))
     return "".join(height(mean, low, high) for mean in means)

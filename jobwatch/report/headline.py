@@ -70,8 +70,8 @@ def cause_facts(view: View, status: Status, cause: Cause) -> list[tuple[str, Tex
         ),
         "memory": _memory(cause.memory) if cause.memory else None,
         "got to": joined(
-            progress and how_far(progress),
-            progress and percent(progress.fraction),
+            how_far(progress) if progress else None,
+            percent(progress.fraction) if progress else None,
             checkpoint and f"last checkpoint {checkpoint}",
         ),
         "try": text(cause.advice),

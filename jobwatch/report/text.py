@@ -7,14 +7,16 @@ from typing import TextIO
 
 from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
-from rich.table import Table
+from rich.table import Table as Grid
 from rich.text import Text
 
 from jobwatch.analysis.status import Status
+from jobwatch.follow.fleet import Report
 from jobwatch.model.view import View
-from jobwatch.report import digests, headline, palette
+from jobwatch.report import digests, headline, job_rows, palette
 from jobwatch.report.console import console_for, show
 from jobwatch.report.drawing import fitted, joined, text
+from jobwatch.report.table import Table
 
 _LABEL_WIDTH = 12
 _MOST_STAGES = 12
@@ -26,6 +28,16 @@ _MOST_OTHERS = 5
 def print_report(view: View, status: Status, file: TextIO | None = None) -> None:
     console = console_for(file)
     show(console, _report(view, status, console.width))
+
+
+def print_table(reports: Sequence[Report]) -> None:
+    """A row for each job, the most pressing first, and then the failures by cause."""
+    console = console_for()
+    ordered = sorted(reports, key=lambda r: (job_rows.urgency(r), job_rows.natural(r.view.name)))
+    table = Table(job_rows.COLUMNS, [job_rows.row(report, console.width) for report in ordered])
+    tally = job_rows.counts(report.status for report in reports)
+    for line in (tally, text(), *table.lines(console.width), *job_rows.failures_by_cause(ordered)):
+        show(console, fitted(line, console.width) or Text(" "))
 
 
 def report_as_string(view: View, status: Status) -> str:
@@ -43,8 +55,8 @@ def _report(view: View, status: Status, width: int) -> RenderableType:
     return Group(top, *(Padding(_grid(rows), (1, 0, 0, 2)) for rows in blocks if rows))
 
 
-def _grid(rows: list[tuple[str, Text]]) -> Table:
-    grid = Table.grid(padding=(0, 2))
+def _grid(rows: list[tuple[str, Text]]) -> Grid:
+    grid = Grid.grid(padding=(0, 2))
     grid.add_column(style=palette.FAINT, width=_LABEL_WIDTH)
     grid.add_column(overflow="fold")
     for label, value in rows:
@@ -66,7 +78,7 @@ def _verdict(view: View, status: Status) -> Iterator[tuple[str, Text]]:
 
 def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Text]]:
     job = view.job
-    stages = [digests.stage(each, width - 12) for each in job.stages.items.values()]
+    stages = [digests.stage(each, width - 12) for each in status.stages]
     runs = [digests.quantization(run) for run in job.quantizations.runs.values()]
     bars = [fitted(digests.bar(bar), width) for bar in job.bars.items.values()]
     alerts = [fitted(digests.alert(alert), width) for alert in status.alerts]

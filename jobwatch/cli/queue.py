@@ -1,0 +1,10 @@
+"""`jobwatch queue`."""
+
+import argparse
+
+from jobwatch.cli.tail import watch_many
+from jobwatch.watchers.cluster import queue_names
+
+
+def run(arguments: argparse.Namespace) -> int:
+    return watch_many(queue_names, arguments)

@@ -1,0 +1,75 @@
+"""`jobwatch tail`."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+from jobwatch.cli.user_formats import load_user_formats
+from jobwatch.errors import UserError
+from jobwatch.follow.fleet import Fleet
+from jobwatch.report.attention import Notifier
+from jobwatch.report.console import console_for, show
+from jobwatch.report.drawing import joined
+from jobwatch.report.plain import Narrator
+from jobwatch.tui.launch import has_terminal, show_job, show_jobs
+from jobwatch.watchers.cluster import open_gpu_sampler
+from jobwatch.watchers.source import Source
+from jobwatch.watchers.sources import expand, names_many, open_source
+
+
+def run(arguments: argparse.Namespace) -> int:
+    if names_many(arguments.sources):
+        if arguments.gpu:
+            raise UserError("--gpu samples the GPUs of one job, and this names several")
+        return watch_many(lambda: expand(arguments.sources), arguments)
+    formats = load_user_formats(arguments.formats)
+    [name] = expand(arguments.sources)
+    with ExitStack() as opened:
+        source = opened.enter_context(closing(_open(name)))
+        source.poll()  # an unreadable log is refused before any screen is up
+        sampler = opened.enter_context(closing(open_gpu_sampler(source))) if arguments.gpu else None
+        if arguments.plain or not has_terminal():
+            fleet = Fleet(lambda: [name], lambda _: source, formats, sampler)
+            source.watch(fleet.wake.set)
+            _narrate(fleet, arguments.notify, many=False)
+        else:
+            show_job(source, formats, gpu_sampler=sampler, notify=arguments.notify)
+            source.pass_through()
+    return 0
+
+
+def watch_many(names: Callable[[], list[str]], arguments: argparse.Namespace) -> int:
+    with closing(Fleet(names, _open, load_user_formats(arguments.formats))) as fleet:
+        if arguments.plain or not has_terminal():
+            _narrate(fleet, arguments.notify, many=True)
+        else:
+            show_jobs(fleet, notify=arguments.notify)
+            for source in list(fleet.sources.values()):
+                source.pass_through()
+    return 0
+
+
+def _open(name: str) -> Source:
+    return open_source(name, follow=True)
+
+
+def _narrate(fleet: Fleet, notify: bool, many: bool) -> None:
+    """Until interrupted, or until a lone source has ended."""
+    console, notifier = console_for(), Notifier()
+    narrators: dict[str, Narrator] = {}
+    changed = list(fleet.reports)
+    while True:
+        for name in changed:
+            view, status = fleet.reports[name]
+            if not many and (error := fleet.errors.get(name)):
+                raise error
+            for line in narrators.setdefault(name, Narrator()).news(view, status, time.time()):
+                show(console, joined(name if many else None, line, by="  "), wrap=False)
+            if notify and sys.stderr.isatty():
+                print(notifier.news({name: status}), end="", file=sys.stderr, flush=True)
+            if not many and view.source.ended and view.read >= view.source.size:
+                return
+        fleet.rest()
+        changed = fleet.turn()

@@ -1,0 +1,169 @@
+"""Keeps up with many jobs from one thread, giving each a short turn."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from jobwatch.analysis.status import Status, assess
+from jobwatch.errors import UserError
+from jobwatch.follow.follower import Follower
+from jobwatch.follow.live_gpus import LiveGpus
+from jobwatch.follow.pacing import FRAME_SECONDS, poll_interval
+from jobwatch.model.source_state import SourceState
+from jobwatch.model.timeline import Timeline
+from jobwatch.model.view import View
+from jobwatch.parsers.format import Format
+from jobwatch.watchers.source import Source
+
+MOST_JOBS = 2_000
+_LOOK_FOR_NEW_SECONDS = 5
+_JUDGE_AGAIN_SECONDS = 15
+_BLOCKS_IN_A_TURN = 16
+_POLLS_PER_SECOND = 50
+
+
+class Report(NamedTuple):
+    view: View
+    status: Status
+
+
+class _Shared(Source):
+    """Lets the list of jobs and an opened dashboard poll the same source."""
+
+    def __init__(self, source: Source) -> None:
+        self.name = source.name
+        self._source = source
+        self._lock = threading.Lock()
+
+    def poll(self) -> SourceState:
+        with self._lock:
+            return self._source.poll()
+
+    def arrivals(self) -> Timeline:
+        with self._lock:
+            return self._source.arrivals()
+
+    def read(self, offset: int, count: int) -> bytes:
+        return self._source.read(offset, count)
+
+
+@dataclass
+class _Member:
+    follower: Follower
+    due: float = 0
+    last_news: float = 0
+    judged: float = 0
+    loaded: bool = False
+
+
+class Fleet:
+    def __init__(
+        self,
+        names: Callable[[], list[str]],
+        open_source: Callable[[str], Source],
+        user_formats: Sequence[Format] = (),
+        gpu_sampler: Source | None = None,
+    ) -> None:
+        """Opens the first sources at once, while `ssh` can still ask for a password."""
+        self.reports: dict[str, Report] = {}
+        self.sources: dict[str, Source] = {}
+        self.errors: dict[str, UserError] = {}
+        self._gpus = LiveGpus(Follower(gpu_sampler)) if gpu_sampler else None
+        self.wake = threading.Event()
+        self.overfull = False
+        self._names, self._open, self.user_formats = names, open_source, user_formats
+        self._members: dict[str, _Member] = {}
+        self._next_look = 0.0
+        self._admit()
+
+    def shared_source(self, name: str) -> Source | None:
+        member = self._members.get(name)
+        return member.follower.source if member else None
+
+    def turn(self) -> list[str]:
+        """Work for about one frame. Returns the names whose reports are new."""
+        began, changed = time.monotonic(), []
+        woken = self.wake.is_set()
+        self.wake.clear()
+        if began >= self._next_look:
+            try:
+                changed += self._admit()
+            except UserError:  # a scheduler or a folder that is away for now
+                self._next_look = began + _LOOK_FOR_NEW_SECONDS
+        due = [item for item in self._members.items() if woken or item[1].due <= began]
+        for name, member in sorted(due, key=lambda item: item[1].due):
+            if self._attend(name, member):
+                changed.append(name)
+            if time.monotonic() > began + FRAME_SECONDS:
+                break
+        return changed
+
+    def rest(self) -> None:
+        due = min((member.due for member in self._members.values()), default=self._next_look)
+        if (pause := min(due, self._next_look) - time.monotonic()) > 0:
+            time.sleep(FRAME_SECONDS)
+            self.wake.wait(pause - FRAME_SECONDS)
+
+    def close(self) -> None:
+        for source in list(self.sources.values()):
+            source.close()
+
+    def _admit(self) -> list[str]:
+        new = [name for name in dict.fromkeys(self._names()) if name not in self.reports]
+        room = MOST_JOBS - len(self.reports)
+        self.overfull = len(new) > room
+        for name in new[:room]:
+            try:
+                self.sources[name] = self._open(name)
+            except UserError as error:
+                self._unreadable(name, error)
+                continue
+            self._members[name] = _Member(Follower(_Shared(self.sources[name]), self.user_formats))
+            self._judge(View(name, loading=True))
+        self._next_look = time.monotonic() + _LOOK_FOR_NEW_SECONDS
+        return new[:room]
+
+    def _attend(self, name: str, member: _Member) -> bool:
+        follower, now = member.follower, time.monotonic()
+        before = follower.state, follower.reader.offset
+        try:
+            follower.poll()
+        except UserError as error:
+            del self._members[name]
+            self._unreadable(name, error)
+            return True
+        more = all(follower.read_block() for _ in range(_BLOCKS_IN_A_TURN))
+        if news := (follower.state, follower.reader.offset) != before:
+            # A log that was idle before anyone watched is asked as seldom as one that went idle.
+            age = time.time() - (follower.state.modified or time.time())
+            member.last_news = now - (0 if member.loaded else max(age, 0))
+        interval = max(
+            poll_interval(now - member.last_news), len(self._members) / _POLLS_PER_SECOND
+        )
+        member.due = now if more else now + interval
+        if not member.loaded and (more or not follower.state.caught_up):
+            self._judge(
+                View(name, source=follower.state, read=follower.reader.offset, loading=True)
+            )
+        elif news or not member.loaded:
+            member.loaded = True
+            self._judge(follower.view())
+        elif now - member.judged > _JUDGE_AGAIN_SECONDS:
+            self._judge(self.reports[name].view)
+        else:
+            return False
+        member.judged = now
+        return True
+
+    def _judge(self, view: View) -> None:
+        if self._gpus:
+            self._gpus.poll()
+            view = self._gpus.over(view)
+        self.reports[view.name] = Report(view, assess(view, time.time()))
+
+    def _unreadable(self, name: str, error: UserError) -> None:
+        self.errors[name] = error
+        view = View(name, source=SourceState(ended=True, notice=str(error)))
+        self.reports[name] = Report(view, replace(assess(view, time.time()), detail=str(error)))

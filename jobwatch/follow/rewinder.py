@@ -1,0 +1,69 @@
+"""A follower that remembers its way, and so can show the job as it was."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+
+from jobwatch.follow.chronology import chronology_of
+from jobwatch.follow.follower import BLOCK, Follower
+from jobwatch.follow.history import History
+from jobwatch.follow.line_index import LineIndex
+from jobwatch.follow.player import Player, landmarks_of
+from jobwatch.follow.segments import Segments
+from jobwatch.model.job import Job
+from jobwatch.model.view import View
+from jobwatch.parsers.format import Format
+from jobwatch.parsers.reader import Reader
+from jobwatch.watchers.source import Source
+
+
+class Rewinder(Follower):
+    def __init__(self, source: Source, user_formats: Sequence[Format] = ()) -> None:
+        super().__init__(source, user_formats)
+        self._forget()
+
+    def _forget(self) -> None:
+        self.index = LineIndex(self.source)
+        self._history = History(self.reader)
+        self._rewound: Reader | None = None
+
+    def poll(self) -> bool:
+        if restarted := super().poll():
+            self._forget()
+        return restarted
+
+    def read_block(self) -> bytes:
+        began = time.thread_time()
+        data = super().read_block()
+        self.index.add(data)
+        if data:
+            self._history.note(self.reader, time.thread_time() - began)
+        return data
+
+    def view_at(self, offset: int) -> View:
+        """What a straight read of the first `offset` bytes gives."""
+        if offset >= self.reader.offset:
+            return self.view()
+        reader = self._rewound = self._history.reader_before(offset, self._rewound)
+        while data := self.source.read(reader.offset, min(BLOCK, offset - reader.offset)):
+            reader.feed(data)
+        return replace(self.view_of(reader), rewound=True)
+
+    def preview(self) -> Job:
+        """The newest bars, from the log's end alone. A total or verdict from it would be wrong."""
+        start = max(self.state.size - BLOCK // 4, 0)
+        reader = Reader()
+        data = self.source.read(start, self.state.size - start)
+        reader.feed(data[max(data.find(b"\n"), data.find(b"\r", 0, 400), 0) :])
+        return Job(bars=reader.snapshot().bars)
+
+    def player(self) -> Player:
+        """A player over what was read so far."""
+        end, segments = self.reader.offset, Segments(self.source)
+        landmarks = [
+            landmark._replace(offset=line.end)
+            for landmark in landmarks_of(self.reader.snapshot())
+            if (line := next(segments.after(landmark.offset, end), None))
+        ]
+        arrivals = self.source.arrivals().until(end)
+        return Player(chronology_of(self.source, end, arrivals, self.state.recorded), landmarks)

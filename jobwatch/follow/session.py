@@ -1,0 +1,164 @@
+"""Keeps up with one job on a thread of its own, and publishes what the screen should show."""
+
+import queue
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from jobwatch.follow.follower import Follower
+from jobwatch.follow.line_index import LineIndex
+from jobwatch.follow.live_gpus import LiveGpus
+from jobwatch.follow.pacing import FRAME_SECONDS, poll_interval
+from jobwatch.follow.player import Playback, Player
+from jobwatch.follow.rewinder import Rewinder
+from jobwatch.model.job import Job
+from jobwatch.model.view import View
+from jobwatch.parsers.format import Format
+from jobwatch.watchers.source import Source
+
+Control = Callable[[Player], None]
+
+_WORTH_A_PREVIEW = 2 << 20
+# Reading shares the interpreter with drawing, so the preview gets a head start.
+_HEAD_START_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Moment:
+    view: View
+    index: LineIndex
+    playback: Playback | None = None
+    """None while the job is shown live."""
+
+
+class Session:
+    def __init__(
+        self,
+        source: Source,
+        user_formats: Sequence[Format] = (),
+        gpu_sampler: Source | None = None,
+        replay: Control | None = None,
+    ) -> None:
+        """With `replay`, which sets the player up, the log is played once it has been read."""
+        self.source = source
+        self._follower = Rewinder(source, user_formats)
+        self._gpus = LiveGpus(Follower(gpu_sampler)) if gpu_sampler else None
+        self._replay = replay
+        self.replaying = replay is not None
+        self._player: Player | None = None
+        self._preview: Job | None = None
+        self._controls: queue.SimpleQueue[Control] = queue.SimpleQueue()
+        self._unanswered = 0
+        self._news = threading.Event()
+        self._asked = threading.Event()
+        self._stopped = False
+
+    def start(
+        self, publish: Callable[[Moment], object], fail: Callable[[Exception], object]
+    ) -> None:
+        def run() -> None:
+            try:
+                self._run(publish)
+            except Exception as error:
+                fail(error)
+
+        # A daemon, because a read from a hung mount must not hold up the exit.
+        threading.Thread(target=run, name="session", daemon=True).start()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._unanswered) or not self._controls.empty()
+
+    def control(self, control: Control) -> None:
+        """Move the player. In a live job the first call rewinds, and reaching the end returns."""
+        self._controls.put(control)
+        self._asked.set()
+        self._news.set()
+
+    def stop(self) -> None:
+        self._stopped = True
+        self._asked.set()
+        self._news.set()
+
+    def _run(self, publish: Callable[[Moment], object]) -> None:
+        shown, watching = None, False
+        last_news = last_turn = time.monotonic()
+        while not self._stopped:
+            self._news.clear()
+            self._asked.clear()
+            began = time.monotonic()
+            previewed = self._read(until=began + FRAME_SECONDS)
+            self._play(began - last_turn)
+            last_turn = began
+            if (state := self._fingerprint()) != shown:
+                publish(self._moment())
+                shown, last_news = state, began
+            self._unanswered = 0
+            if not watching:
+                watching = True
+                self.source.watch(self._news.set)
+            if previewed:
+                time.sleep(_HEAD_START_SECONDS)
+            elif self._follower.behind < _WORTH_A_PREVIEW // 8 and self._preview is None:
+                self._rest(began, last_news)
+
+    def _rest(self, began: float, last_news: float) -> None:
+        if last_news == began or (self._player and self._player.playing):
+            self._asked.wait(began + FRAME_SECONDS - time.monotonic())
+        else:
+            self._news.wait(poll_interval(began - last_news))
+
+    def _read(self, until: float) -> bool:
+        """Read for a while. True if it has only just made a preview instead."""
+        follower = self._follower
+        if follower.poll():
+            self._player = self._preview = None
+        if self._gpus:
+            self._gpus.poll()
+        unread = not follower.reader.offset and self._preview is None
+        if unread and (follower.behind > _WORTH_A_PREVIEW or not follower.state.caught_up):
+            self._preview = Job() if self._replay else follower.preview()
+            return True
+        while data := follower.read_block():
+            if time.monotonic() > until or self._asked.is_set():
+                break
+        if not data and follower.state.caught_up:
+            self._preview = None
+        elif not data:
+            time.sleep(0.02)
+        return False
+
+    def _play(self, seconds: float) -> None:
+        if self._player:
+            self._player.advance(min(seconds, 2 * FRAME_SECONDS))
+        elif self._replay and self._preview is None and self._follower.behind <= 0:
+            self._player = self._follower.player()
+            self._replay(self._player)
+        while not self._controls.empty():
+            self._unanswered += 1
+            control = self._controls.get()
+            if not self._player and not self._replay and self._preview is None:
+                self._player = self._follower.player()
+                self._player.go_to_fraction(1)
+            if self._player:
+                control(self._player)
+        if self._player and self._player.at_end and not self._replay:
+            self._player = None
+
+    def _fingerprint(self) -> object:
+        follower, player = self._follower, self._player
+        playback = player and (player.offset, player.playback())
+        gpus = self._gpus and self._gpus.fingerprint
+        return follower.state, follower.reader.offset, self._preview is None, playback, gpus
+
+    def _moment(self) -> Moment:
+        follower = self._follower
+        if self._player:
+            view = follower.view_at(self._player.offset)
+            return Moment(view, follower.index, self._player.playback())
+        if self._preview is not None:
+            view = View(self.source.name, self._preview, follower.state, follower.reader.offset)
+            return Moment(replace(view, loading=True), follower.index)
+        view = follower.view()
+        return Moment(self._gpus.over(view) if self._gpus else view, follower.index)

@@ -1,0 +1,116 @@
+"""Many jobs as one table: the list on the screen, and the report of several logs."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from rich.text import Text
+
+from jobwatch import units
+from jobwatch.analysis import causes
+from jobwatch.analysis.status import Status
+from jobwatch.follow.fleet import Report
+from jobwatch.report import headline, palette
+from jobwatch.report.drawing import Piece, gauge, joined, percent, shortened, sparkline, text
+from jobwatch.report.table import Column
+
+COLUMNS = (
+    Column("state"),
+    Column("job", shrinks=True),
+    Column("done"),
+    Column("left", right=True),
+    Column("loss", optional=True),
+    Column("activity or cause", shrinks=True),
+)
+_URGENCY = {state: number for number, state in enumerate(palette.STATES)}
+_DIGITS = re.compile(r"(\d{1,18})")
+
+
+def urgency(report: Report) -> int:
+    return _URGENCY[report.status.state]
+
+
+def natural(name: str) -> list[tuple[int, str]]:
+    """A sort key that puts `job-9` before `job-10`."""
+    return [(int(p), "") if n % 2 else (-1, p) for n, p in enumerate(_DIGITS.split(name))]
+
+
+def counts(statuses: Iterable[Status]) -> Text:
+    counted = Counter(status.state for status in statuses)
+    return joined(
+        *(
+            (f"{symbol} {counted[state]:,} {state}", colour)
+            for state, (symbol, colour) in palette.STATES.items()
+            if counted[state]
+        ),
+        by="  ",
+    )
+
+
+def job_name(report: Report, name_width: int) -> str:
+    scheduler = report.view.source.scheduler
+    if scheduler and scheduler.name:
+        return f"{scheduler.job_id} {scheduler.name}"
+    return shortened(report.view.name, name_width)
+
+
+def row(report: Report, width: int) -> list[Piece]:
+    view, status = report
+    roomy = width >= 110
+    fraction = status.progress.fraction if status.progress else None
+    left, loss = status.seconds_left, view.job.training.loss
+    losses = [value for _, value in loss.points()]
+    return [
+        headline.state(status),
+        job_name(report, width // 4),
+        done(fraction, width, palette.STATES[status.state][1]),
+        None if left is None else f"~{units.roughly(left)}",
+        None
+        if loss.last is None
+        else joined(
+            f"{loss.last:<5.3g}", (sparkline(losses, 10 if roomy else 4), palette.ACTIVE), by=" "
+        ),
+        _story(report),
+    ]
+
+
+def done(fraction: float | None, width: int, colour: str) -> Piece:
+    if fraction is None:
+        return None
+    return text(gauge(fraction, 12 if width >= 110 else 4, colour), percent(fraction).rjust(5))
+
+
+def _story(report: Report) -> Piece:
+    view, status = report
+    if status.cause:
+        return joined(
+            (causes.title(status.cause.kind), palette.BAD), status.cause.text[:200], by=": "
+        )
+    if status.troubles:
+        return status.alerts[0].text, palette.CAUTION
+    stage = view.job.stages.items.newest()
+    doing = headline.how_far(status.progress) if status.progress else stage.name if stage else None
+    return status.detail or view.source.waiting or doing
+
+
+def failures_by_cause(reports: Sequence[Report]) -> list[Text]:
+    """Each cause once, the commonest first, with the jobs that died of it."""
+    groups: dict[tuple[str, str], list[Report]] = {}
+    for report in reports:
+        if cause := report.status.cause:
+            told_apart = cause.kind in ("exception", "import_error", "install_failed")
+            key = cause.kind, _DIGITS.sub("", cause.text) if told_apart else ""
+            groups.setdefault(key, []).append(report)
+    lines = []
+    for group in sorted(groups.values(), key=len, reverse=True):
+        cause = group[0].status.cause
+        assert cause
+        title = (causes.title(cause.kind), f"{palette.STRONG} {palette.BAD}")
+        names = ", ".join(job_name(report, 40) for report in group[:6])
+        lines += [
+            text(),
+            joined(title, units.counted(len(group), "job")),
+            text("  ", cause.text),
+            text("  ", (names + (", …" if len(group) > 6 else ""), palette.FAINT)),
+        ]
+    return lines

@@ -1,0 +1,97 @@
+"""The top of the dashboard: the answer, anything unusual, and why the job died."""
+
+from typing import NamedTuple
+
+from rich.text import Text
+from textual.reactive import reactive
+
+from jobwatch import units
+from jobwatch.report import headline, palette
+from jobwatch.report.drawing import fitted, gauge, joined, percent, shortened, spread, text
+from jobwatch.tui.drawn import Drawn
+from jobwatch.tui.scene import Scene
+
+_LABEL_WIDTH = 8
+
+
+class TopLine(Drawn):
+    scene: reactive[Scene | None] = reactive(None, repaint=False)
+
+    def notes(self) -> list[str]:
+        if not self.scene:
+            return []
+        view, status, _ = self.scene
+        notes = (status.detail, view.source.waiting, view.source.notice, *view.job.caps_hit())
+        return list(dict.fromkeys(filter(None, notes)))[:3]
+
+    def watch_scene(self) -> None:
+        self.styles.height = 1 + len(self.notes())
+        self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if not self.scene:
+            return []
+        view, status, now = self.scene
+        timing = headline.how_long(view, status, now)
+        if view.loading and view.source.size:
+            share = view.read / view.source.size
+            reading = f"reading {units.size(view.source.size)}"
+            timing = joined(reading, gauge(share, 12), percent(share).rjust(3), by=" ")
+        state = headline.state(status)
+        name = shortened(view.name, max(width - state.cell_len - timing.cell_len - 6, 16))
+        line = text(" ", spread(text(state, "  ", (name, palette.STRONG)), timing, width - 2), " ")
+        if status.outcome == "failed":
+            line = text(line.plain, style=f"{palette.STRONG} reverse {palette.BAD}")
+        colour = palette.CAUTION if status.activity == "stalled" or view.source.notice else ""
+        return [line, *(text("   ", (note, colour or palette.FAINT)) for note in self.notes())]
+
+
+class _Card(NamedTuple):
+    title: Text
+    line: int | None
+    said: Text
+    facts: list[tuple[str, Text]]
+
+
+class FailureCard(Drawn):
+    card: reactive[_Card | None] = reactive(None, repaint=False)
+
+    def show(self, scene: Scene) -> None:
+        view, status, _ = scene
+        if not (cause := status.cause):
+            self.card = None
+            return
+        self.card = _Card(
+            headline.cause_title(cause),
+            cause.place and cause.place.line,
+            text((cause.text, palette.STRONG)),
+            headline.cause_facts(view, status, cause),
+        )
+
+    def watch_card(self) -> None:
+        if card := self.card:
+            keys = joined(f"enter: line {card.line:,}" if card.line else None, "c: copy report")
+            self.set_titles(card.title, text(keys, style="default"))
+        self.redraw()
+
+    def rows_wanted(self, width: int) -> int:
+        return len(self.draw(width, 99))
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if not self.card:
+            return []
+        for most in (2, 1):
+            lines = self._wrapped(self.card.said, width, most + (height > 3))
+            for label, value in self.card.facts:
+                for number, part in enumerate(self._wrapped(value, width - _LABEL_WIDTH, most)):
+                    lead = ("" if number else label).ljust(_LABEL_WIDTH)
+                    lines.append(text((lead, palette.FAINT), part))
+            if len(lines) <= height:
+                break
+        return lines
+
+    def _wrapped(self, line: Text, width: int, most: int) -> list[Text]:
+        parts = list(line.wrap(self.app.console, max(width, 1), overflow="fold"))
+        if len(parts) > most:
+            parts[most - 1] = fitted(text(parts[most - 1], " ", parts[most]), width)
+        return [text(part) for part in parts[:most]]

@@ -1,0 +1,40 @@
+"""Everything that one panel knows, as a list that moves the log to each row's line."""
+
+from typing import Any
+
+from jobwatch.model.place import Place
+from jobwatch.report.drawing import text
+from jobwatch.tui.panels.panel import Listing, Panel
+from jobwatch.tui.row_list import RowList
+
+
+class Details(RowList):
+    def __init__(self) -> None:
+        super().__init__()
+        self.panel: Panel[Any] | None = None
+        self._listing: Listing | None = None
+        self._listed: object = None
+
+    @property
+    def place(self) -> Place | None:
+        places = self._listing.places if self._listing else []
+        return places[self.cursor] if places else None
+
+    def open(self, panel: Panel[Any]) -> None:
+        self.panel, self._listing = panel, None
+        self.update()
+        self.post_message(self.Moved())
+
+    def update(self) -> None:
+        panel = self.panel
+        if panel is None or panel.data is None:
+            self.panel = None
+        elif not self._listing or self._listed is not panel.data:
+            listing = panel.listing()
+            self.show(listing.table, self.cursor if self._listing else listing.start)
+            self._listing, self._listed = listing, panel.data
+            self.set_titles(listing.title, text(listing.keys + "esc: back"))
+
+    def sideways(self, steps: int) -> None:
+        if self.panel and self.panel.sideways(steps):
+            self.open(self.panel)

@@ -1,0 +1,76 @@
+"""The help screen."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import VerticalScroll
+from textual.screen import Screen
+from textual.widgets import Static
+
+from jobwatch.report import palette
+from jobwatch.report.drawing import joined, text
+from jobwatch.tui.panels.layer_map import LEGEND
+
+KEYS = {
+    "Panels": [
+        ("tab  shift+tab", "choose a panel; a folded one opens"),
+        ("enter  esc", "its details, with the log at each row's line; back"),
+        ("z", "zoom the chosen panel, or the log"),
+        ("← →  m  r", "Quantization: choose a layer, colour by a measure, other runs"),
+        ("s", "Training: log scale"),
+        ("c", "copy a report"),
+    ],
+    "Log": [
+        ("j k  ↓ ↑", "a line; d u half a page; f b a page; h l sideways"),
+        ("g  G  :", "the start, follow the end, go to a line"),
+        ("/  n  N", "search, next, previous; a capital makes case count"),
+        ("&", "filter by text, rank:3, level:error or level:warning"),
+        ("e  E", "next and previous error"),
+        ("w  y", "wrap; copy the marked line, else the page"),
+    ],
+    "Time": [
+        ("← →  [ ]", "a step back or on; to the previous or next stage or alert"),
+        ("space  + -", "pause or play; faster, slower"),
+        ("home  end", "the start; the end, which in a live job returns to now"),
+    ],
+    "List of jobs": [
+        ("enter  esc", "open a job or an array; back"),
+        ("s  /", "sort; filter"),
+    ],
+}
+_MAP = (
+    "One cell for each transformer block, in tens, numbered from 0.",
+    "Under a measure (m), a taller cell has more of it.",
+    "An outlier's error is far above its neighbours' in the same module.",
+)
+
+
+def _lines() -> list[Text]:
+    lines = [text(("The layer map", palette.STRONG)), text("  ", joined(*LEGEND, by="   "))]
+    lines += [text("  ", line) for line in _MAP]
+    for group, keys in KEYS.items():
+        lines += [text(), text((group, palette.STRONG))]
+        lines += [text("  ", (key.ljust(15), palette.ACTIVE), what) for key, what in keys]
+    return [
+        *lines,
+        text(),
+        text("A ~ marks an estimate. q or Ctrl-C quits; the job is not harmed."),
+    ]
+
+
+class HelpScreen(Screen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,question_mark,enter", "dismiss"),
+        Binding("j,space", "scroll(3)"),
+        Binding("k", "scroll(-3)"),
+    ]
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll() as page:
+            page.border_title, page.border_subtitle = "Help", "↓ more · esc: back"
+            yield Static(Text("\n").join(_lines()))
+
+    def action_scroll(self, rows: int) -> None:
+        self.query_one(VerticalScroll).scroll_relative(y=rows)

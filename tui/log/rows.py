@@ -1,0 +1,66 @@
+"""Turns a page of the log into styled lines."""
+
+import re
+from functools import lru_cache
+
+from rich.cells import chop_cells
+from rich.text import Text
+
+from jobwatch.follow.query import Query
+from jobwatch.follow.viewport import Page
+from jobwatch.parsers.escapes import coloured, decode
+from jobwatch.report import palette
+from jobwatch.report.drawing import text
+
+_MATCH = f"reverse {palette.CAUTION}"
+_MARK = f"{palette.STRONG} reverse {palette.ACTIVE}"
+
+
+@lru_cache(maxsize=256)
+def styled(raw: bytes) -> Text:
+    """A row in the log's own colours. Every other escape and control is gone."""
+    pieces = coloured(decode(raw).expandtabs().rstrip())
+    if len(pieces) == 1:
+        return text(pieces[0])
+    line = Text.from_ansi("".join(pieces), end="")
+    # A log must not be able to hide its text or make it blink.
+    line.stylize("not conceal not blink not blink2")
+    return line
+
+
+def page_lines(
+    page: Page, width: int, height: int, search: Query | None, wrap: bool, shift: int
+) -> list[Text]:
+    digits = max((len(str(number)) for number in page.numbers if number), default=0)
+    room = max(width - digits - 1, 2)
+    lines: list[Text] = []
+    marked_at = 0
+    for row, number in zip(page.rows, page.numbers, strict=True):
+        line = styled(row.raw)
+        if search and search.words:
+            line = line.copy()
+            line.highlight_regex(_pattern(search), _MATCH)
+        style = palette.FAINT
+        if row.offset == page.mark:
+            marked_at, style = len(lines), _MARK
+            line = line.copy()
+            line.stylize_before(palette.STRONG)
+        parts = _wrapped(line, room) if wrap else [line[shift:] if shift else line]
+        gutter = str(number or "").rjust(digits) or " "
+        for part in parts:
+            lines.append(text((gutter, style), " ", part))
+            gutter = " " * len(gutter)
+    if page.following:
+        return lines[-height:]
+    return lines[max(marked_at - height // 3, 0) if wrap and marked_at >= height // 2 else 0 :]
+
+
+def _pattern(search: Query) -> re.Pattern[str]:
+    return re.compile(re.escape(search.words), 0 if search.exact_case else re.IGNORECASE)
+
+
+def _wrapped(line: Text, width: int) -> list[Text]:
+    cuts, at = [], 0
+    for part in chop_cells(line.plain, width)[:-1]:
+        cuts.append(at := at + len(part))
+    return list(line.divide(cuts))

@@ -1,0 +1,77 @@
+"""A bar for each file in transit; finished ones fold into totals."""
+
+from rich.text import Text
+
+from jobwatch import units
+from jobwatch.model.downloads import Download, Downloads
+from jobwatch.report import digests, palette
+from jobwatch.report.drawing import Piece, count_of, gauge, joined, text, time_left
+from jobwatch.report.table import Column, Table
+from jobwatch.tui.panels.panel import Listing, Panel
+from jobwatch.tui.scene import Scene
+
+_COLUMNS = (
+    Column("file", shrinks=True),
+    Column(),
+    Column("size", right=True),
+    Column("speed", right=True, optional=True),
+    Column(right=True, optional=True),
+)
+_MOST_ROWS = 6
+_GAUGE = 14
+
+
+class DownloadsPanel(Panel[Downloads]):
+    TITLE = "Downloads"
+    PRIORITY = 5
+
+    def pick(self, scene: Scene) -> Downloads | None:
+        section = scene.view.job.downloads
+        return section if section.items else None
+
+    def activity_at(self) -> int:
+        return self.data.place.offset if self.data and self.data.place else -1
+
+    def wants(self, data: Downloads, width: int) -> tuple[int, int]:
+        return 3, min(len(data.items), _MOST_ROWS)
+
+    def captions(self, data: Downloads) -> tuple[Piece, Piece]:
+        tools = dict.fromkeys(each.tool for each in data.items.values())
+        return ", ".join(tools), digests.downloads(data)
+
+    def body(self, data: Downloads, width: int, height: int) -> list[Text]:
+        """What is in transit, then the largest of the rest."""
+        running = [each for each in data.items.values() if each.state == "running"][-height:]
+        rest = [each for each in _largest_first(data) if each.state != "running"]
+        rows = [_row(each) for each in [*running, *rest][:height]]
+        return Table(_COLUMNS, rows, headed=False).lines(width)
+
+    def digest(self, data: Downloads, width: int) -> Text:
+        newest = data.items.newest()
+        active = newest.name if newest and newest.state == "running" else None
+        return joined(digests.downloads(data), active)
+
+    def details(self, data: Downloads) -> Listing:
+        listed = _largest_first(data)
+        table = Table(_COLUMNS, [_row(each) for each in listed])
+        return Listing(self.titled(digests.downloads(data)), table, [e.place for e in listed])
+
+
+def _largest_first(section: Downloads) -> list[Download]:
+    return sorted(section.items.values(), key=lambda e: -(e.total_bytes or e.done_bytes or 0))
+
+
+def _row(each: Download) -> list[Piece]:
+    done, total = each.done_bytes, each.total_bytes
+    partly = each.state in ("running", "failed") and done is not None
+    size = total or done
+    return [
+        text(palette.STEPS[each.state], " ", each.name),
+        gauge(done / total, _GAUGE) if partly and done is not None and total else None,
+        count_of(done or 0, total, "B") if partly else units.size(size) if size else None,
+        units.rate(each.rate, "B") if each.rate else None,
+        time_left(each.remaining) if each.state == "running" else _WORDS.get(each.state),
+    ]
+
+
+_WORDS = {"cached": ("cached", palette.FAINT), "failed": ("failed", palette.BAD)}

@@ -1,0 +1,130 @@
+"""What every panel is: a box when there is room, one line when there is not, a list on Enter."""
+
+from collections.abc import Sequence
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from rich.text import Text
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.reactive import reactive
+
+from jobwatch.model.place import Place
+from jobwatch.report import palette
+from jobwatch.report.drawing import Piece, gauge, joined, text
+from jobwatch.report.table import Table
+from jobwatch.tui.arrangement import FOLDED
+from jobwatch.tui.drawn import Drawn
+from jobwatch.tui.footer import Hint
+from jobwatch.tui.scene import Scene
+
+Data = TypeVar("Data")
+
+_TITLE_WIDTH = 13
+
+
+class Listing(NamedTuple):
+    title: Text
+    table: Table
+    places: Sequence[Place]
+    """The line that said each row."""
+    start: int = 0
+    keys: str = ""
+
+
+class Panel(Drawn, Generic[Data], can_focus=True):
+    TITLE: ClassVar[str]
+    PRIORITY: ClassVar[int]
+    """Who gets room after the chosen panel and the current activity; lower is first."""
+    HINTS: ClassVar[Sequence[Hint]] = ()
+
+    data: reactive[Data | None] = reactive(None, repaint=False)
+    _region = Region()
+
+    class Opened(Message):
+        pass
+
+    def pick(self, scene: Scene) -> Data | None:
+        """This panel's slice of the scene, or None if the log has nothing for it."""
+        raise NotImplementedError
+
+    def wants(self, data: Data, width: int) -> tuple[int, int]:
+        """The fewest and the most rows that the box can use."""
+        raise NotImplementedError
+
+    def body(self, data: Data, width: int, height: int) -> list[Text]:
+        raise NotImplementedError
+
+    def digest(self, data: Data, width: int) -> Text:
+        raise NotImplementedError
+
+    def details(self, data: Data) -> Listing:
+        raise NotImplementedError
+
+    def captions(self, data: Data) -> tuple[Piece, Piece]:
+        """What follows the title, and the note in the lower border."""
+        return None, None
+
+    def activity_at(self) -> int:
+        """For a panel that shows a kind of work: the offset at which it last moved."""
+        return -1
+
+    def priority(self) -> int:
+        return self.PRIORITY
+
+    def sideways(self, steps: int) -> bool:
+        """Take the left or right key, if it means something here."""
+        return False
+
+    def rows_wanted(self, width: int) -> tuple[int, int]:
+        assert self.data is not None
+        least, most = self.wants(self.data, width)
+        return min(least, most), most
+
+    def listing(self) -> Listing:
+        assert self.data is not None
+        return self.details(self.data)
+
+    def titled(self, *pieces: Piece) -> Text:
+        return joined((self.TITLE, palette.STRONG), *pieces)
+
+    def place(self, region: Region) -> None:
+        if region != self._region:
+            self._region = region
+            self.display = region.height > 0
+            self.set_class(region.height == FOLDED, "-folded")
+            self.styles.offset = region.offset
+            self.styles.width, self.styles.height = region.size
+
+    def watch_data(self) -> None:
+        if self.data is not None:
+            caption, note = self.captions(self.data)
+            self.set_titles(self.titled(caption), text(note))
+            self.redraw()
+
+    def draw(self, width: int, height: int) -> list[Text]:
+        if self.data is None:
+            return []
+        if self._region.height != FOLDED:
+            return self.body(self.data, width, height)
+        style = f"{palette.STRONG} {'reverse' if self.has_focus else ''}"
+        padding = " " * (_TITLE_WIDTH - len(self.TITLE))
+        return [text((self.TITLE, style), padding, self.digest(self.data, width - _TITLE_WIDTH))]
+
+    def on_focus(self) -> None:
+        self.call_next(self.watch_data)
+
+    def on_blur(self) -> None:
+        self.call_next(self.watch_data)
+
+    def on_click(self, event: events.Click) -> None:
+        if event.chain > 1:
+            self.post_message(self.Opened())
+
+
+def gauge_line(fraction: float | None, facts: Text, width: int, style: str) -> Text:
+    """A gauge and its figures. The gauge keeps its length while the figures change."""
+    if fraction is None:
+        return facts
+    cells = min(max(width - 54, width // 4), max(width - facts.cell_len - 2, 6))
+    return text(gauge(fraction, cells, style), "  ", facts)

@@ -1,0 +1,126 @@
+"""Training: the step, the time left and the loss."""
+
+import math
+from typing import ClassVar, NamedTuple
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from jobwatch import units
+from jobwatch.analysis.progress import MainProgress
+from jobwatch.model.metrics import Metrics
+from jobwatch.model.series import Series
+from jobwatch.model.training import Training
+from jobwatch.report import digests, palette
+from jobwatch.report.drawing import Piece, joined, percent, sparkline, text, time_left
+from jobwatch.tui.panels.chart import chart
+from jobwatch.tui.panels.figures import metrics_listing
+from jobwatch.tui.panels.panel import Listing, Panel, gauge_line
+from jobwatch.tui.scene import Scene
+
+_LEAST_CHART_ROWS = 6
+_MOST_CHART_ROWS = 16
+_CHART_SECONDS = 2
+
+
+class _Data(NamedTuple):
+    training: Training
+    metrics: Metrics
+    progress: MainProgress | None
+    seconds_left: float | None
+    beat: int
+    """Changes every few seconds. A chart is costly, so a busy one is redrawn only then."""
+
+
+class TrainingPanel(Panel[_Data]):
+    TITLE = "Training"
+    PRIORITY = 2
+    HINTS = (("s", "log scale"),)
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("s", "scale")]
+
+    _log_scale = False
+    _chart: list[Text]
+    _chart_of: tuple[object, int, int] = (None, 0, 0)
+
+    def pick(self, scene: Scene) -> _Data | None:
+        job = scene.view.job
+        if job.training.place is None or not digests.training(job.training):
+            return None
+        progress = scene.status.progress
+        progress = progress if progress and progress.label == "training" else None
+        left = scene.status.seconds_left if progress else None
+        return _Data(job.training, job.metrics, progress, left, int(scene.now / _CHART_SECONDS))
+
+    def activity_at(self) -> int:
+        place = self.data and self.data.training.place
+        return place.offset if place else -1
+
+    def wants(self, data: _Data, width: int) -> tuple[int, int]:
+        rows = len(self._head(data, width))
+        if _points(data.training) < 3:
+            return rows, rows
+        return rows + _LEAST_CHART_ROWS, rows + min(_MOST_CHART_ROWS, width // 6)
+
+    def captions(self, data: _Data) -> tuple[Piece, Piece]:
+        return None, "log scale" if self._log_scale else None
+
+    def body(self, data: _Data, width: int, height: int) -> list[Text]:
+        head, training = self._head(data, width), data.training
+        room, points = height - len(head), _points(training)
+        if points < 3 or room < 4:
+            return head
+        shape, drawn_points, beat = (width, room, self._log_scale), *self._chart_of[1:]
+        fresh = points == drawn_points or (beat == data.beat and 1 < points / drawn_points < 1.2)
+        if shape != self._chart_of[0] or not fresh:
+            curves = [
+                (training.loss.points(), "braille", palette.ACTIVE),
+                (training.validation_loss.points(), "•", palette.SECOND),
+            ]
+            self._chart = chart(curves, width, room, self._log_scale)
+            self._chart_of = shape, points, data.beat
+        return head + self._chart
+
+    def digest(self, data: _Data, width: int) -> Text:
+        line = digests.training(data.training)
+        losses = [loss for _, loss in data.training.loss.points()]
+        spark = sparkline(losses, max(min(width - line.cell_len - 2, 20), 1))
+        return text(line, "  ", (spark, palette.ACTIVE))
+
+    def details(self, data: _Data) -> Listing:
+        return metrics_listing(self.titled("every metric"), data.metrics)
+
+    def action_scale(self) -> None:
+        self._log_scale = not self._log_scale
+        self.watch_data()
+
+    def _head(self, data: _Data, width: int) -> list[Text]:
+        training, progress = data.training, data.progress
+        fraction = progress.fraction if progress else None
+        if fraction is None and training.step is not None and training.total_steps:
+            fraction = min(training.step / training.total_steps, 1)
+        facts = joined(
+            (percent(fraction), palette.STRONG) if fraction is not None else None,
+            digests.training_position(training),
+            units.rate(progress.rate, progress.unit) if progress and progress.rate else None,
+            time_left(data.seconds_left),
+        )
+        losses = joined(
+            _loss("━ loss", training.loss, palette.ACTIVE),
+            _loss("• validation", training.validation_loss, palette.SECOND),
+            by="   ",
+        )
+        colour = palette.GOOD if fraction == 1 else palette.ACTIVE
+        return [line for line in (gauge_line(fraction, facts, width, colour), losses) if line]
+
+
+def _points(training: Training) -> int:
+    return training.loss.count + training.validation_loss.count
+
+
+def _loss(name: str, series: Series, colour: str) -> Text | None:
+    if series.last is None:
+        return None
+    style = palette.STRONG if math.isfinite(series.last) else f"{palette.STRONG} {palette.BAD}"
+    low = series.low if series.low != series.last else None
+    lowest = None if low is None else (f" (lowest {units.number(low)})", palette.FAINT)
+    return text((name, colour), " ", (units.number(series.last), style), lowest)
