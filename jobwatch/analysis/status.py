@@ -1,16 +1,29 @@
 """The answer: the text's evidence, joined with the source's and the clock's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from jobwatch import units
+from jobwatch.analysis.ending import Ending, ending, is_alive, is_queued
 from jobwatch.analysis.progress import MainProgress, main_progress
+from jobwatch.analysis.rhythm import rhythm
+from jobwatch.analysis.time_limit import will_not_fit
 from jobwatch.analysis.trouble import trouble
-from jobwatch.model.alerts import Alert
+from jobwatch.model.alerts import Alert, alert_key
+from jobwatch.model.stages import Stage
 from jobwatch.model.verdict import Cause, Outcome
 from jobwatch.model.view import View
 
 Activity = Literal["waiting", "loading", "running", "stalled", "quiet", "ended"]
 """`quiet` is long silent with no sign that anything still runs: yesterday's log."""
+
+# A stall this long, and several times the job's own limit, is given up on.
+FOR_GOOD = 2 * 3600
+_FOR_GOOD_LIMITS = 4
+# After an outcome, this much silence shows that the last words have been written.
+_SETTLED = 30
+_WORTH_SAYING = 60
+_BUFFERING = "output may be buffered: try PYTHONUNBUFFERED=1"
 
 
 @dataclass(frozen=True)
@@ -30,6 +43,8 @@ class Status:
     """Present trouble first, then what the log warned of."""
     troubles: int = 0
     """How many of `alerts`, from the first, are present trouble."""
+    stages: tuple[Stage, ...] = ()
+    """The job's stages; the one that a failure cut short is `failed`."""
 
     @property
     def state(self) -> str:
@@ -38,15 +53,124 @@ class Status:
 
 
 def assess(view: View, now: float) -> Status:
-    verdict, progress, troubles = view.job.verdict, main_progress(view), trouble(view)
-    modified = view.source.modified
+    progress = main_progress(view)
+    if view.loading:
+        return Status("unfinished", None, "loading", progress=progress)
+    end, quiet = ending(view), _quiet_seconds(view, now)
+    activity, detail = _activity(view, end, progress, quiet)
+    going = end.outcome == "unfinished" and activity in ("running", "stalled")
+    seconds_left = progress.seconds_left if progress and going and activity == "running" else None
+    seconds_to_limit = _seconds_to_limit(view, now)
+    troubles = trouble(view) if end.outcome == "unfinished" else []
+    if progress and seconds_left is not None and seconds_to_limit is not None:
+        troubles = [
+            *filter(None, [will_not_fit(progress, seconds_left, seconds_to_limit)]),
+            *troubles,
+        ]
     return Status(
-        verdict.outcome,
-        verdict.cause,
-        "ended" if view.source.ended else "running",
-        quiet_seconds=None if modified is None else max(now - modified, 0),
-        progress=progress,
-        seconds_left=progress.seconds_left if progress else None,
-        alerts=(*troubles, *view.job.alerts.items.values()),
+        *(end.outcome, end.cause, activity, detail, quiet),
+        _elapsed(view, now, going=going),
+        *(progress, seconds_left, seconds_to_limit),
+        alerts=(*troubles, *_alerts(view, end)),
         troubles=len(troubles),
+        stages=_stages(view, end),
     )
+
+
+def _ignores_clock(view: View) -> bool:
+    return view.rewound or view.source.recorded
+
+
+def _quiet_seconds(view: View, now: float) -> float | None:
+    modified = view.source.modified
+    return None if modified is None or _ignores_clock(view) else max(now - modified, 0)
+
+
+def _activity(
+    view: View, end: Ending, progress: MainProgress | None, quiet: float | None
+) -> tuple[Activity, str | None]:
+    source, scheduler = view.source, view.source.scheduler
+    if view.rewound:
+        return "running", None
+    if source.ended or (scheduler and scheduler.final):
+        return "ended", "the log does not say how" if end.outcome == "unfinished" else None
+    if scheduler and (is_queued(source) or scheduler.state == "SUSPENDED"):
+        return "waiting", ": ".join(filter(None, (scheduler.state.lower(), scheduler.reason)))
+    if source.waiting:
+        return "waiting", source.waiting
+    if quiet is None or quiet < _SETTLED:
+        return "running", None
+    if end.outcome != "unfinished":
+        return "running" if is_alive(source) else "ended", None
+    return _judge_silence(view, progress, quiet)
+
+
+def _judge_silence(
+    view: View, progress: MainProgress | None, quiet: float
+) -> tuple[Activity, str | None]:
+    beat = rhythm(view, progress)
+    if quiet > max(FOR_GOOD, _FOR_GOOD_LIMITS * beat.limit) and not is_alive(view.source):
+        return "quiet", f"last written {units.roughly(quiet)} ago"
+    if view.job.verdict.requeued and not view.source.scheduler:
+        return "waiting", "requeued"
+    stalled = quiet > beat.limit
+    if not stalled and (quiet < _WORTH_SAYING or (beat.usual and quiet < 2 * beat.usual)):
+        return "running", None
+    evidence = [f"quiet for {units.roughly(quiet)}"]
+    if beat.usual:
+        evidence.append(f"usually every {units.duration(beat.usual)}")
+    if beat.buffered:
+        evidence.append(_BUFFERING)
+    return "stalled" if stalled else "running", "; ".join(evidence)
+
+
+def _seconds_to_limit(view: View, now: float) -> float | None:
+    scheduler = view.source.scheduler
+    if scheduler is None or scheduler.deadline is None or scheduler.final:
+        return None
+    return (
+        None if _ignores_clock(view) or is_queued(view.source) else max(scheduler.deadline - now, 0)
+    )
+
+
+def _elapsed(view: View, now: float, *, going: bool) -> float | None:
+    """By the scheduler; else by the longest of the spans that the log is known to cover."""
+    scheduler, arrivals = view.source.scheduler, view.arrivals
+    if is_queued(view.source):
+        return None
+    if scheduler and scheduler.started and not view.rewound:
+        until = (scheduler.ended or view.source.modified) if scheduler.final else now
+        return None if until is None else max(until - scheduler.started, 0)
+    spans = [bar.frame.elapsed for bar in view.job.bars.items.values() if bar.frame.elapsed]
+    if view.first_stamp is not None and view.last_stamp is not None:
+        spans.append(view.last_stamp - view.first_stamp)
+    if arrivals.times and not arrivals.start:
+        until = now if going and not _ignores_clock(view) else arrivals.times[-1]
+        spans.append(until - arrivals.times[0])
+    longest = max(spans, default=0)
+    return longest if longest > 0 else None
+
+
+def _alerts(view: View, end: Ending) -> list[Alert]:
+    """Errors that were survived, then the log's own. A line is told once, and the cause is not."""
+    alerts = list(view.job.verdict.survived.values())
+    if end.refuted and end.refuted.place:
+        key = alert_key(end.refuted.text)
+        before = view.job.verdict.survived.get(key)
+        alerts = [alert for alert in alerts if alert is not before]
+        alerts.append(
+            Alert("error", end.refuted.text, end.refuted.place, before.count + 1 if before else 1)
+        )
+    told = {alert_key(each.text) for each in (*alerts, end.cause) if each}
+    alerts += [alert for key, alert in view.job.alerts.items.items() if key not in told]
+    if end.cause is None or end.cause.place is None or end.cause.kind == "nan_loss":
+        return alerts
+    crash = end.cause.place.offset  # the errors after it are its effects
+    return [alert for alert in alerts if alert.level == "warning" or alert.place.offset < crash]
+
+
+def _stages(view: View, end: Ending) -> tuple[Stage, ...]:
+    stages = tuple(view.job.stages.items.values())
+    if end.cause is None:
+        return stages
+    return tuple(replace(s, state="failed") if s.state == "running" else s for s in stages)

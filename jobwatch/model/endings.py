@@ -29,9 +29,11 @@ class Fate(IntEnum):
     """It reported the error itself, and may well go on."""
     ESCAPED = 1
     """It most likely ended."""
-    DEAD = 2
+    DYING = 2
+    """It is ending, and may yet flush lines that it printed before the error."""
+    DEAD = 3
     """It ended, though a script may start another."""
-    KILLED = 3
+    KILLED = 4
     """The whole job was ended."""
 
 
@@ -112,3 +114,13 @@ class Cause:
     """The user's own innermost frame: `train.py:41 in step`."""
     other_ranks: int = 0
     memory: GpuMemory | None = None
+
+
+def kind_of_exit(status: int) -> str:
+    """What an exit status alone suggests. A signal is negative, or 128 more than its number."""
+    signal = -status if status < 0 else status - 128
+    if signal == 9:
+        return "host_oom"
+    if signal in (4, 7, 8, 11):
+        return "segfault"
+    return "cancelled" if signal in (1, 2, 15) else "exit_code"

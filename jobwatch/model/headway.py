@@ -11,7 +11,7 @@ from jobwatch.model.endings import Fate
 # A command that is about to fail for the same reason as the last one still gets through these.
 _PREPARATION = re.compile(r"(?i)load|fetch|resolv|^map\b|^filter|generating \w+ split|tokeniz")
 # Buffered `print` lines that a dying process flushes take up no more than this.
-_BUFFER_BYTES = 12_000
+BUFFER_BYTES = 12_000
 _STEPS = 3
 _BAR_SECONDS = 30
 _BAR_SHARE = 0.05
@@ -29,31 +29,33 @@ class Mark:
     bars: dict[float | None, Stand] = field(default_factory=dict)
     steps: int = 0
 
-    def is_passed_by(self, frame: Progress) -> bool:
+    def is_passed_by(self, frame: Progress, fate: Fate) -> bool:
         """A bar draws itself once more as its process dies, so a repeat is no movement."""
         before = self.bars.get(frame.total)
-        return frame.done > 0 and (before is None or frame.done != before.done)
+        if before and frame.done >= before.done:
+            return frame.done >= before.done + (1 if fate is Fate.CAUGHT else _STEPS)
+        preparing = frame.unit == "B" or _PREPARATION.search(frame.label)
+        return frame.done > 0 and (fate is Fate.CAUGHT or not preparing)
 
     def is_left_behind_by(self, frame: Progress, fate: Fate) -> bool:
         if fate is Fate.CAUGHT:
             return True
         before, elapsed = self.bars.get(frame.total), frame.elapsed or 0
         if before is None or frame.done < before.done:  # another bar, perhaps another command's
-            preparing = frame.unit == "B" or _PREPARATION.search(frame.label)
             long_enough = elapsed >= _BAR_SECONDS or (
                 fate is Fate.ESCAPED and frame.done == frame.total
             )
-            return frame.done >= _STEPS and long_enough and not preparing
+            return frame.done >= _STEPS and long_enough
         gained = frame.done - before.done
         far = fate is Fate.ESCAPED and frame.total and gained >= frame.total * _BAR_SHARE
-        return gained >= _STEPS and bool(far or elapsed - before.elapsed >= _BAR_SECONDS)
+        return bool(far or elapsed - before.elapsed >= _BAR_SECONDS)
 
     def count_step(self, fate: Fate, *, flushed: bool, distance: int) -> bool:
         """Whether the steps so far show survival. A `flushed` line is newer than the error."""
         self.steps += 1
         if fate is Fate.CAUGHT:
             return True
-        return self.steps >= _STEPS and (flushed or distance > _BUFFER_BYTES)
+        return self.steps >= _STEPS and (flushed or distance > BUFFER_BYTES)
 
 
 @dataclass

@@ -3,14 +3,14 @@
 from dataclasses import dataclass, field, replace
 
 from jobwatch.model import caps
-from jobwatch.model.endings import Cause, Failed, Fate, Role
-from jobwatch.model.headway import Mark
+from jobwatch.model.endings import Cause, Failed, Fate, Finished, Role
+from jobwatch.model.headway import BUFFER_BYTES, Mark
 from jobwatch.model.place import Place
 
 # Other ranks' tracebacks belong to the same crash while they are this near, in bytes.
 _SAME_CRASH = 262_144
 # This many bytes with no word of failure show that the job went on, whatever they say.
-_OUTLIVED_AFTER = {Fate.CAUGHT: 6_000, Fate.ESCAPED: 65_536}
+_OUTLIVED_AFTER = {Fate.CAUGHT: 6_000, Fate.ESCAPED: 65_536, Fate.DYING: 262_144}
 # A caught error of these kinds is an everyday event, and says little about a later crash.
 _EVERYDAY = ("exception", "import_error", "download_failed")
 _STOPPED = ("cancelled", "exit_code")
@@ -51,6 +51,16 @@ class Incident:
     def doubtful(self) -> bool:
         """Whether a process that lives on, or exits cleanly, refutes this."""
         return self.fate is Fate.CAUGHT or (self.fate is Fate.ESCAPED and self.moved)
+
+    def is_ended_by(self, closing: Finished, offset: int) -> bool:
+        """Whether a closing line shows that the job got past this."""
+        if closing.echoed:
+            return self.doubtful and (self.moved or not closing.whole_job)
+        if self.cause.kind in ("install_failed", "download_failed"):
+            return self.fate is not Fate.KILLED
+        if self.fate is Fate.DYING and offset - self.latest.offset <= BUFFER_BYTES:
+            return False
+        return self.moved or self.fate is Fate.CAUGHT
 
     def outlived(self, offset: int) -> bool:
         limit = _OUTLIVED_AFTER.get(self.fate)

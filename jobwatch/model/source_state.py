@@ -42,3 +42,5 @@ class SourceState:
     one_line: bool = False
     """The file has no newlines; they were put back, so `grep -n` would call every line 1."""
     scheduler: SchedulerState | None = None
+    alive: bool = False
+    """The writer is known to be there still: the pipe is open, the command has not exited."""

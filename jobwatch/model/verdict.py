@@ -146,7 +146,11 @@ class Verdict(Section):
             closing.holds = self.worked and frame.done == frame.total
             closing.whole_job = False
         incident = self.incident
-        if incident and incident.mark.is_passed_by(frame) and not self._tearing_down(place):
+        if (
+            incident
+            and incident.mark.is_passed_by(frame, incident.fate)
+            and not self._tearing_down(place)
+        ):
             incident.moved = True
             if incident.mark.is_left_behind_by(frame, incident.fate):
                 self._survive()
@@ -238,11 +242,8 @@ class Verdict(Section):
     def _finish(self, event: Finished, place: Place) -> None:
         if event.vague and self.headway.midway:
             return
-        if incident := self.incident:
-            if not event.echoed:
-                self._survive_unless_killed()
-            elif incident.doubtful and (incident.moved or not event.whole_job):
-                self._survive()
+        if self.incident and self.incident.is_ended_by(event, place.offset):
+            self._survive_unless_killed()
         if self.requeued and event.echoed:
             return
         earlier = self.closing_at(place.offset)
@@ -278,7 +279,7 @@ class Verdict(Section):
         if incident is None:
             return
         self._remember(incident.cause)
-        if suspect or incident.fate is Fate.ESCAPED:
+        if suspect or incident.fate in (Fate.ESCAPED, Fate.DYING):
             self.suspect = Suspect(incident.cause, incident.latest.offset + _TRACEBACK_REACH)
 
     def _remember(self, cause: Cause) -> None:

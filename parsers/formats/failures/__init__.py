@@ -1,5 +1,20 @@
 """Errors, warnings and closing lines."""
 
 from jobwatch.parsers.format import Format
+from jobwatch.parsers.formats.failures.checkpoints import Checkpoints
+from jobwatch.parsers.formats.failures.closing_lines import ClosingLines
+from jobwatch.parsers.formats.failures.errors import Errors
+from jobwatch.parsers.formats.failures.installers import Installers
+from jobwatch.parsers.formats.failures.launchers import Distributed, Torchrun
+from jobwatch.parsers.formats.failures.native import Native
+from jobwatch.parsers.formats.failures.schedulers import Containers, Lsf, Pbs
+from jobwatch.parsers.formats.failures.shell import Shell
+from jobwatch.parsers.formats.failures.slurm import Slurm
+from jobwatch.parsers.formats.failures.tracebacks import Tracebacks
+from jobwatch.parsers.formats.failures.warnings import Warnings
 
-FORMATS: tuple[type[Format], ...] = ()
+FORMATS: tuple[type[Format], ...] = (
+    *(Tracebacks, Native, Shell, Installers, Torchrun, Distributed),
+    *(Slurm, Pbs, Lsf, Containers),
+    *(Errors, Warnings, Checkpoints, ClosingLines),
+)

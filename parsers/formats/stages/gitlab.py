@@ -31,6 +31,7 @@ class Gitlab(Format):
                     {"name": "step_script", "seconds": 100},
                 ],
             },
+            also=("closing-lines",),
         ),
         Example(
             "section_start:1770000000:step_script\nsection_end:1770000009:step_script\n"

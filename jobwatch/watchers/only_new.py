@@ -1,0 +1,43 @@
+"""A log without what it held when jobwatch started."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from jobwatch.model.source_state import SourceState
+from jobwatch.model.timeline import Timeline
+from jobwatch.watchers.source import Source
+
+# Old text is blanked rather than cut off, so that line numbers and offsets stay the file's.
+_BLANKED = bytes(byte if byte == ord("\n") else ord("\r") for byte in range(256))
+
+
+class OnlyNew(Source):
+    def __init__(self, source: Source) -> None:
+        self.name = source.name
+        self._source = source
+        self._first: SourceState | None = None
+        self._old_bytes = 0
+
+    def poll(self) -> SourceState:
+        state = self._source.poll()
+        if self._first is None and not state.caught_up:
+            return replace(state, size=0)
+        first = self._first = self._first or state
+        self._old_bytes = first.size if state.generation == first.generation else 0
+        if 0 < state.size <= self._old_bytes:
+            return replace(state, size=0, modified=None, waiting="waiting for new output")
+        return state
+
+    def read(self, offset: int, count: int) -> bytes:
+        data = self._source.read(offset, count)
+        old = max(self._old_bytes - offset, 0)
+        return data[:old].translate(_BLANKED) + data[old:]
+
+    def arrivals(self) -> Timeline:
+        return self._source.arrivals()
+
+    def watch(self, wake: Callable[[], None]) -> None:
+        self._source.watch(wake)
+
+    def close(self) -> None:
+        self._source.close()

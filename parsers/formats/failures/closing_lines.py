@@ -1,0 +1,80 @@
+"""The words with which scripts say that work begins, or is done."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.endings import Began, Finished
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.line import Line
+
+_ORNAMENT = r"[^\w+\"'$]{0,100}+(?:[\w ]{1,20}\] ?)?"
+_OVER = r"(?:(?:is|has|have|was)\ )?(?:successfully\ )?(?:completed?|finished|done|ended|succeeded)"
+# What may follow: nothing that makes it one item of many, or a remark about something else.
+_REST = r"(?:\ successfully)?(?:\W*+$|[.!:,]\ |\ ?[-(|]|\ (?:at|in|on|after)\b)"
+_WORK = (
+    r"(?:pre-?)?training|fine-?tuning|quanti[sz]ation|evaluation|conversion|inference|experiments?"
+    r"|processing|generation|testing|benchmark|run|installation|setup|download"
+)
+_CLOSING = re.compile(
+    rf"""(?ix) {_ORNAMENT}
+    (?: (?P<job> (?:the\ |slurm\ )?(?:job|script|pipeline)(?:\ \d[\d_]{{0,20}})?\ {_OVER}{_REST}
+               | all\ (?:(?:jobs|tasks|steps|runs|experiments)\ )?(?:done|finished|completed?)(?!,){_REST}
+               | (?-i:END)\ (?:\d{{1,12}}|TIME):\ \S )
+      | (?P<work> (?:all\ |model\ )?(?:{_WORK})\ {_OVER}{_REST}
+               | (?:finish(?:ed)?|done|completed)\ (?:with\ )?(?:{_WORK}){_REST} )
+      | (?:done|finished|completed)(?:\ successfully)?(?:\W*+$|\ (?:at|in)\ \w|:\ \d)
+    )"""
+)
+_OPENING = re.compile(
+    rf"{_ORNAMENT}(?:Start(?:ing)? (?!time)|Launching |Resuming |Loading (?:the )?(?:model|data)|Running (?:training|[Ee]val))"
+)
+_BAD_NEWS = re.compile(r"(?i)(?<!0 )\b(?:fail|error)|exit code|status|moving file")
+# `Job finished` is also what a script says before it has started anything.
+_TOO_EARLY = 200
+
+
+class ClosingLines(Format):
+    name = "closing-lines"
+    reads = "`Training complete`, `Job finished at …`, `Done.`, and the lines that begin more work"
+    checked_against = "real output"
+    literals = (
+        *("omplete", "OMPLETE", "inish", "INISH", "Done", " done", "done ", "DONE", " ended", " Ended", "ucceeded", "END "),
+        *("Start ", "Starting ", "Launching ", "Resuming ", "Loading model", "Loading the ", "Loading data", "Running training", "Running eval", "Running Eval"),
+    )  # fmt: skip
+    examples = (
+        *(
+            Example(line, {"outcome": "succeeded"})
+            for line in (
+                "=== Job 88 finished at Tue Feb  3 08:15:00 ===",
+                "INFO:fit:Fine-tuning completed successfully!",
+                "✅ All done.",
+                "Finished Training",
+                "Done in 41.5s",
+            )
+        ),
+        *(
+            Example(line, {"outcome": "unfinished"})
+            for line in (
+                "Shard 3 finished",
+                "Training completed for fold 2",
+                "+ echo 'Job finished'",
+                "Run finished: 3 failed",
+                "Setup complete.\nStarting the server",
+            )
+        ),
+    )
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        if not any(word in line.text for word in self.literals):
+            return
+        message = unglued(line).message
+        if closing := _CLOSING.match(message):
+            whole_job = bool(closing["job"])
+            if not _BAD_NEWS.search(message) and not (
+                message.startswith("END") and line.place.offset < _TOO_EARLY
+            ):
+                yield Finished(message, whole_job, echoed=True, vague=not closing.lastgroup)
+        elif _OPENING.match(message):
+            yield Began()

@@ -1,0 +1,121 @@
+"""Errors that a program logs in passing. Most are alerts, and a cause only if an exit follows."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from jobwatch.model.alerts import Warned
+from jobwatch.model.endings import Fate, Role
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.formats.failures.diagnoses import failure
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.formats.failures.installers import Installers
+from jobwatch.parsers.formats.failures.launchers import Distributed
+from jobwatch.parsers.formats.failures.native import Native
+from jobwatch.parsers.formats.failures.schedulers import Containers
+from jobwatch.parsers.formats.failures.shell import Shell
+from jobwatch.parsers.formats.failures.slurm import Slurm
+from jobwatch.parsers.formats.failures.traceback_lines import CAUSED, DURING, HEADER, is_exception
+from jobwatch.parsers.line import Line
+
+_KNOW_BETTER = (Slurm, Containers, Distributed, Shell, Native, Installers)
+_LEVELS = ("ERROR", "CRITICAL", "FATAL")
+_DISK = ("No space left on device", "Disk quota exceeded")
+_COMPLAINT = re.compile(
+    r"(?:[\w.-]{1,40}: )?(?:[Ee]rror|[Ff]atal|ERROR): "
+    r"|\S{1,300}: line \d+: .{1,300}: (?:command not found|No such file or directory|Permission denied)$"
+)
+_GAVE_UP = re.compile(r"\W{0,10}(?:Training|Job|Run|Experiment|Script|Pipeline) (?:failed|FAILED)(?:[:.!]| with| at|$)")  # fmt: skip
+_NOISE = re.compile(
+    "|".join(
+        (
+            *(
+                "Unable to register cu",
+                "ERROR: Ignored the following",
+                "subprocess-exited-with-error",
+            ),
+            *(
+                r"failed \(exitcode",
+                "exits with return code",
+                "ERROR: Job failed",
+                r"ERROR \d\d\d:",
+            ),
+            *(
+                r"^\W*$",
+                HEADER.partition(" (")[0],
+                CAUSED,
+                DURING,
+                "ProcessGroupNCCL",
+                "going to /tmp instead",
+            ),
+        )
+    )
+)
+# A bare line of these kinds is not printed in passing.
+_GRAVE = ("cuda_oom", "host_oom", "disk_full", "gpu_fault", "nccl")
+
+
+class Errors(Format):
+    name = "errors"
+    reads = "lines logged as errors, and exceptions without a traceback"
+    checked_against = "real output"
+    literals = (
+        *(*_LEVELS, *_DISK, "rror: ", "Exception: ", "atal: ", "g failed", "b failed", "n failed"),
+        *(
+            "t failed",
+            "e failed",
+            "FAILED",
+            "command not found",
+            ": No such file",
+            ": Permission denied",
+        ),
+    )
+    examples = (
+        Example(
+            "ERROR:loader:shard 3 is empty\nERROR:loader:shard 9 is empty",
+            {"outcome": "unfinished", "alerts": [{"level": "error", "count": 2}]},
+        ),
+        Example(
+            "fit.sh: line 2: module: command not found\nValueError: no policy is loaded",
+            {"outcome": "unfinished", "alerts": [{"line": 1}, {"line": 2}]},
+        ),
+        Example(
+            "Error: no dataset named tiny\nExit code: 1",
+            {"cause": {"kind": "exit_code", "text": "Error: no dataset named tiny"}},
+            also=("shell",),
+        ),
+        Example("ERROR - Training failed: CUDA out of memory.", {"cause": {"kind": "cuda_oom"}}),
+        Example(
+            "cp: error writing 'a.bin': No space left on device", {"cause": {"kind": "disk_full"}}
+        ),
+        Example("mean error: 0.02\n0 failed\nerror 812.3", {"outcome": "unfinished", "alerts": []}),
+    )
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        if not any(word in line.text for word in self.literals):
+            return
+        line = unglued(line)
+        message, level = line.message, line.level
+        raised, gave_up = is_exception(message), _GAVE_UP.match(message)
+        out_of_disk = message.endswith(_DISK) and not level
+        if level and level not in _LEVELS:
+            return
+        if not (level or raised or gave_up or out_of_disk or _COMPLAINT.match(message)):
+            return
+        in_traceback = level and line.text.removesuffix(message).endswith("   ")
+        if (
+            in_traceback
+            or _NOISE.search(line.text)
+            or any(each.recognise(line) for each in _KNOW_BETTER)
+        ):
+            return
+        text = message if raised else line.text.lstrip("-|: ")
+        failed = failure(text, Fate.CAUGHT, otherwise="exception" if raised else "exit_code")
+        if gave_up:
+            yield replace(failed, role=Role.EXIT) if failed.kind == "exit_code" else failed
+        elif out_of_disk or (raised and failed.kind in _GRAVE):
+            yield failed
+        else:
+            yield Warned(text, "error")
+            yield replace(failed, role=Role.HINT)

@@ -1,0 +1,92 @@
+"""torchrun, DeepSpeed and MPI launchers, and NCCL's watchdog."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.endings import Failed, Role
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import KEEP_READING, Example, Format
+from jobwatch.parsers.formats.failures.exits import exit_failure
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.formats.failures.signatures import (
+    FIND_THE_CRASH,
+    LOOK_ABOVE,
+    PROBABLY_MEMORY,
+    STOPPED,
+    Signature,
+    SignatureFormat,
+)
+from jobwatch.parsers.line import Line
+
+_WORKER_EXIT = re.compile(r"(?:failed \(exitcode: |exits with return code = )(-?[1-9]\d{0,2})\b")
+_FIELD = re.compile(r" *(host|rank|exitcode) *: (\S{1,200})")
+_BLOCK_OPENS = ("Failures:", "Root Cause (first observed failure):")
+_BLOCK_LINES = 12
+_SLOW_RANK = "Some rank hung, died or was slow: look at the ranks that did not report this."
+
+
+class Torchrun(Format):
+    name = "torchrun"
+    reads = "the exits of torchrun's and DeepSpeed's workers, with their ranks and hosts"
+    checked_against = "real output"
+    literals = ("failed (exitcode: ", "exits with return code = ", *_BLOCK_OPENS)
+    examples = (
+        Example(
+            "E0203 08:15:00.100000 70 torch/distributed/elastic/multiprocessing/api.py:869] failed (exitcode: -9) local_rank: 1 (pid: 72) of binary: python\n"
+            "Root Cause (first observed failure):\n[0]:\n  time      : 2026-02-03_08:15:00\n  host      : gpu12\n"
+            "  rank      : 9 (local_rank: 1)\n  exitcode  : -9 (pid: 72)",
+            {"cause": {"kind": "host_oom", "rank": 9, "node": "gpu12", "line": 1}},
+        ),
+        Example(
+            "[2026-02-03 08:15:00,100] [ERROR] [launch.py:325:sigkill_handler] ['python', 'fit.py'] exits with return code = -11",
+            {"cause": {"kind": "segfault"}},
+        ),
+    )
+
+    def __init__(self) -> None:
+        self._writer = ""
+        self._lines_left = 0
+        self._fields: dict[str, str] = {}
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        text, writer = line.text, line.place.origin.label
+        if exited := _WORKER_EXIT.search(text):
+            yield exit_failure(int(exited[1]), unglued(line).message)
+        if text in _BLOCK_OPENS:
+            self._writer, self._lines_left, self._fields = writer, _BLOCK_LINES, {}
+        elif writer != self._writer or not self._lines_left:
+            return
+        elif field := _FIELD.match(text):
+            self._lines_left = _BLOCK_LINES
+            self._fields[field[1]] = field[2]
+            if field[1] == "exitcode":
+                yield from self._worker(text)
+        else:
+            self._lines_left -= 1
+        if self._lines_left:
+            yield KEEP_READING
+
+    def _worker(self, text: str) -> Iterator[Failed]:
+        status, rank = self._fields["exitcode"], self._fields.get("rank", "")
+        if re.fullmatch(r"-?[1-9][0-9]{0,2}", status) and re.fullmatch(r"[0-9]{1,6}", rank):
+            failed = exit_failure(int(status), text)
+            failed.rank, failed.node = int(rank), self._fields.get("host")
+            yield failed
+
+
+class Distributed(SignatureFormat):
+    name = "distributed"
+    reads = "NCCL's watchdog, and what mpirun says of a rank that died"
+    checked_against = "real output"
+    signatures = (
+        Signature("nccl", "Watchdog caught", r"(?:\[Rank (?P<rank>\d{1,6})\] )?Watchdog caught collective operation timeout", "[E203 08:15:00.100 ProcessGroupNCCL.cpp:616] [Rank 3] Watchdog caught collective operation timeout: WorkNCCL(SeqNum=40, OpType=BROADCAST, Timeout(ms)=600000) ran for 600012 milliseconds before timing out.", _SLOW_RANK, Role.SYMPTOM),
+        Signature("nccl", "taking the entire process down", r"we are taking the entire process down", "[E ProcessGroupNCCL.cpp:495] To avoid data inconsistency, we are taking the entire process down.", _SLOW_RANK, Role.SYMPTOM),
+        Signature("nccl", "watchdog got stuck", r"ProcessGroupNCCL's watchdog got stuck", "[F203 08:15:00.100 ProcessGroupNCCL.cpp:1306] ProcessGroupNCCL's watchdog got stuck for 480 seconds without making progress", _SLOW_RANK, Role.SYMPTOM),
+        Signature("cancelled", "death signal", r"Received \S+ death signal, shutting down workers", "Received 15 death signal, shutting down workers", STOPPED, Role.EXIT),
+        Signature("segfault", "exited on signal", r"rank (?P<rank>\d{1,6}) with PID \d+ on node (?P<node>\S+) exited on signal (?:11|7|4)\b", "mpirun noticed that process rank 2 with PID 0 on node gpu12 exited on signal 11 (Segmentation fault).", FIND_THE_CRASH),
+        Signature("host_oom", "exited on signal", r"rank (?P<rank>\d{1,6}) with PID \d+ on node (?P<node>\S+) exited on signal 9\b", "mpirun noticed that process rank 2 with PID 0 on node gpu12 exited on signal 9 (Killed).", PROBABLY_MEMORY),
+        Signature("exit_code", "exited on signal", r"rank (?P<rank>\d{1,6}) with PID \d+ on node (?P<node>\S+) exited on signal", "mpirun noticed that process rank 2 with PID 0 on node gpu12 exited on signal 6 (Aborted).", LOOK_ABOVE, Role.EXIT),
+        Signature("exit_code", "exited with non-zero status", r"^\S+ detected that one or more processes exited", "mpirun detected that one or more processes exited with non-zero status, thus causing", LOOK_ABOVE, Role.EXIT),
+        Signature("exit_code", "MPI_ABORT was invoked", r"^MPI_ABORT was invoked on rank (?P<rank>\d{1,6})", "MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD", LOOK_ABOVE, Role.EXIT),
+        Signature("exit_code", "BAD TERMINATION", r"^= +BAD TERMINATION OF ONE", "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES", LOOK_ABOVE, Role.EXIT),
+    )  # fmt: skip

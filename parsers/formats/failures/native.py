@@ -1,0 +1,66 @@
+"""The last words of C, C++ and Rust code, and of GPU drivers."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.endings import Fate, Role
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import Example
+from jobwatch.parsers.formats.failures.diagnoses import failure
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.formats.failures.signatures import (
+    FIND_THE_CRASH,
+    LOOK_ABOVE,
+    Signature,
+    SignatureFormat,
+)
+from jobwatch.parsers.line import Line
+
+_TERMINATE = "terminate called after throwing"
+_GPU_ERROR = re.compile(r"(?:CUDA|ROCm|HIP) error(?: \d+ at \S+)?: \S")
+
+
+class Native(SignatureFormat):
+    name = "native"
+    reads = "faulthandler, uncaught C++ exceptions, failed assertions, GPU faults"
+    checked_against = "real output"
+    signatures = (
+        Signature("segfault", "Fatal Python error", r"^Fatal Python error: (?:Segmentation|Bus|Illegal|Floating)", "Fatal Python error: Segmentation fault", FIND_THE_CRASH),
+        Signature("exit_code", "Fatal Python error", r"^Fatal Python error: ", "Fatal Python error: Aborted", LOOK_ABOVE, Role.EXIT),
+        Signature("segfault", "Segmentation fault", r"Caught signal 11 \(Segm|\] Signal: Segmentation fault|^Program received signal SIGSEGV|Unexpected segmentation", "[gpu12:7001 :0:7001] Caught signal 11 (Segmentation fault: address not mapped to object at address 0x8)", FIND_THE_CRASH),
+        Signature("segfault", "SIGSEGV received", r"^\*\*\* SIGSEGV received", "*** SIGSEGV received at time=1770000000 on cpu 3 ***", FIND_THE_CRASH),
+        Signature("segfault", "double free or corruption", r"^double free or corruption", "double free or corruption (!prev)", FIND_THE_CRASH),
+        Signature("segfault", "(): invalid ", r"^(?:free|malloc|munmap_chunk|realloc)\(\): invalid ", "free(): invalid pointer", FIND_THE_CRASH),
+        Signature("host_oom", "memory allocation of ", r"^memory allocation of \d+ bytes failed", "memory allocation of 4096000 bytes failed", "Ask for more host memory."),
+        Signature("gpu_fault", "Memory access fault by GPU", r"^Memory access fault by GPU", "Memory access fault by GPU node-4 (Agent handle: 0x55d0) on address 0x7f00. Reason: Unknown.", "Run with AMD_SERIALIZE_KERNEL=3 to find the kernel; if only one node does it, suspect the node."),
+        Signature("gpu_fault", "NVRM: Xid", r"NVRM: Xid \(\S+\): (?:48|74|79|95|119|120),", "NVRM: Xid (PCI:0000:5e:00): 79, pid=7001, GPU has fallen off the bus.", "This is the hardware: run again on another node, and tell the cluster's staff.", fate=Fate.ESCAPED),
+        Signature("exception", "GGML_ASSERT", r"^(?:\S+:\d+: )?GGML_ASSERT[(:]", "ggml.c:1234: GGML_ASSERT(rows > 0) failed", "The model's file and this build of llama.cpp may not match: update both."),
+    )  # fmt: skip
+    literals = (_TERMINATE, "what():", "CUDA error", "ROCm error", "HIP error", "cudaMalloc failed")
+    examples = (
+        Example(
+            f"{_TERMINATE} an instance of 'std::bad_alloc'\n  what():  std::bad_alloc\nAborted (core dumped)",
+            {"cause": {"kind": "host_oom", "line": 2}},
+            also=("shell",),
+        ),
+        Example(f"{_TERMINATE} an instance of 'int'", {"cause": {"kind": "exception"}}),
+        Example("CUDA error: out of memory", {"cause": {"kind": "cuda_oom"}}),
+        Example(
+            "allocating 9000.00 MiB on device 0: cudaMalloc failed: out of memory",
+            {"cause": {"kind": "cuda_oom"}},
+        ),
+    )
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        line = unglued(line)
+        text = line.text.lstrip()
+        if text.startswith(_TERMINATE):
+            failed = failure(text, Fate.DEAD)
+            failed.role = Role.EXIT  # the next line says what
+            yield failed
+        elif text.startswith("what():"):
+            yield failure(text, Fate.DEAD)
+        elif _GPU_ERROR.match(text) or "cudaMalloc failed: out of memory" in text:
+            yield failure(text, Fate.CAUGHT)
+        elif recognised := self.recognise(line):
+            yield recognised

@@ -1,0 +1,82 @@
+"""What shells say of a command that died, and the exit codes that job scripts echo."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.endings import Fate, Finished, Role
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import Example
+from jobwatch.parsers.formats.failures.exits import exit_failure
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.formats.failures.signatures import (
+    FIND_THE_CRASH,
+    LOOK_ABOVE,
+    PROBABLY_MEMORY,
+    STOPPED,
+    Signature,
+    SignatureFormat,
+)
+from jobwatch.parsers.line import Line
+
+_LINE = r": (?:line )?\d+: "
+_PROGRAMS = r"(?:\S*/)?(?:python[\d.]*|torchrun|accelerate|deepspeed|mpirun|srun|uv)"
+_CHECK_PATHS = "Check the job's environment, PATH and working directory."
+_ECHOED_STATUS = re.compile(
+    r"""(?ix) [-=*\#\[ ]{0,40}
+    (?: (?:(?:the\ )?(?:job|script|training|run|program|python|process|command)\b[^:=]{0,60}?\ )?
+        \(?exit(?:ed\ with)?[\ _]?(?:code|status)
+      | Script\ done\ on\ .{0,60}COMMAND_EXIT_CODE )
+    \ *[:=]?\ *"?(?P<status>-?\d{1,3})(?![\d:/])(?:\W|$)
+    """
+)
+
+
+def _signal(words: str) -> str:
+    """bash names the script and the process first, zsh itself, and dash nothing."""
+    return rf"(?:: line \d+: +\d+ |^\[\d+\][-+ ]+(?:\d+ )?)(?:{words})(?: |$)|^(?:{words})(?: \(core dumped\))?$"
+
+
+class Shell(SignatureFormat):
+    name = "shell"
+    reads = "commands killed by a signal or not found, and `exit code: N` lines"
+    checked_against = "real output"
+    signatures = (
+        Signature("host_oom", "Killed", _signal("Killed"), "fit.sh: line 12: 7001 Killed                  python fit.py", PROBABLY_MEMORY),
+        Signature("segfault", "Segmentation fault", _signal("Segmentation fault"), "Segmentation fault (core dumped)", FIND_THE_CRASH),
+        Signature("segfault", "Bus error", _signal("Bus error"), "fit.sh: line 12: 7001 Bus error               (core dumped) python fit.py", "A mapped file changed or /dev/shm is full: check both."),
+        Signature("segfault", "Illegal instruction", _signal("Illegal instruction"), "fit.sh: line 12: 7001 Illegal instruction python fit.py", "The program was built for another CPU: rebuild it on this node."),
+        Signature("segfault", "Floating point exception", _signal("Floating point exception"), "Floating point exception (core dumped)", FIND_THE_CRASH),
+        Signature("exit_code", "Aborted", r": line \d+: +\d+ Aborted |^Aborted(?: \(core dumped\))?$", "fit.sh: line 12: 7001 Aborted                 (core dumped) ./fit", LOOK_ABOVE, Role.EXIT),
+        Signature("cancelled", "Terminated", rf": line \d+: +\d+ Terminated +{_PROGRAMS} ", "fit.sh: line 12: 7001 Terminated              python fit.py", STOPPED, Role.EXIT, Fate.CAUGHT),
+        Signature("exit_code", "not found", rf"(?:{_LINE}|sh: ){_PROGRAMS}: (?:command )?not found$", "fit.sh: line 12: torchrun: command not found", _CHECK_PATHS, fate=Fate.ESCAPED),
+        Signature("exit_code", "can't open file", rf"^{_PROGRAMS}: can't open file", "python3: can't open file '/jobs/fit.py': [Errno 2] No such file or directory", _CHECK_PATHS, fate=Fate.ESCAPED),
+        Signature("exit_code", "execve(): ", r"error: execve\(\): ", "slurmstepd: error: execve(): fit: No such file or directory", _CHECK_PATHS),
+        Signature("import_error", ": No module named", rf"^{_PROGRAMS}: (?:Error while finding .*)?No module named", "/opt/env/bin/python: No module named fitter", "Install it, or check that the job activates the right environment.", fate=Fate.ESCAPED),
+        Signature("import_error", "error while loading shared libraries", r"^\S+: error while loading", "./fit: error while loading shared libraries: libcudart.so.12: cannot open shared object file", "Load the module that has this library, or add it to LD_LIBRARY_PATH.", fate=Fate.ESCAPED),
+        Signature("exit_code", ".py: error: ", r"^\S+\.py: error: ", "fit.py: error: unrecognized arguments: --epoch 3", "Mend the command's arguments.", fate=Fate.ESCAPED),
+        Signature("exit_code", "make: ***", r"^make: \*\*\* .*(?:Error \d+|Stop\.)$", "make: *** [Makefile:8: fit] Error 2", LOOK_ABOVE, Role.EXIT, Fate.ESCAPED),
+    )  # fmt: skip
+    literals = ("xit code", "xit Code", "xit status", "xit Status", "xit_code", "EXIT_CODE", "EXIT CODE", "xited with code", "xited with status")  # fmt: skip
+    examples = (
+        Example("Job finished with exit code 0", {"outcome": "succeeded"}),
+        Example("Training failed with exit code 2", {"cause": {"kind": "exit_code"}}, ("errors",)),
+        Example("   Exit Status:        137", {"cause": {"kind": "host_oom"}}),
+        Example(
+            'Script done on 2026-02-03 08:15:00+00:00 [COMMAND_EXIT_CODE="0"]',
+            {"outcome": "succeeded"},
+            also=("closing-lines",),
+        ),
+        Example('+ echo "Exit code: 1"\nKilled 3 idle workers', {"outcome": "unfinished"}),
+    )
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        line = unglued(line)
+        text = line.text
+        if failed := self.recognise(line):
+            yield failed
+        elif (echoed := _ECHOED_STATUS.match(text)) and any(word in text for word in self.literals):
+            if status := int(echoed["status"]):
+                yield exit_failure(status, text)
+            else:
+                whole_job = text.lstrip("-=*#[ ").lower().startswith(("job", "script"))
+                yield Finished(text, whole_job, echoed=True)

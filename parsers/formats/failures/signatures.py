@@ -1,0 +1,77 @@
+"""Formats that are a table: each row is a line that one producer prints about a failure."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import ClassVar
+
+from jobwatch.model.endings import Failed, Fate, Role
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.line import Line
+
+MORE_TIME = "Ask for more time, or resume from the last checkpoint."
+MORE_MEMORY = "This is the host's RAM, not the GPU's: ask for more, or use fewer workers."
+PROBABLY_MEMORY = "SIGKILL most often means that the host ran out of memory: ask for more."
+FIND_THE_CRASH = (
+    "Run with PYTHONFAULTHANDLER=1 to see where, and check that compiled packages match."
+)
+LOOK_ABOVE = "The log gives no reason: look at the last lines before this, and at stderr."
+STOPPED = "Something outside the job stopped it: find out who sent the signal."
+RESUBMIT = "The job was not at fault: submit it again, from the last checkpoint."
+
+_HEAD = 600
+
+
+@dataclass
+class Signature:
+    kind: str
+    literal: str
+    pattern: str
+    """Searched for in the message. The groups `rank` and `node` are used if it has them."""
+    example: str
+    advice: str
+    role: Role = Role.ERROR
+    fate: Fate = Fate.DEAD
+    compiled: re.Pattern[str] = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.compiled = re.compile(self.pattern)
+
+    def read(self, line: Line) -> Failed | None:
+        found = self.compiled.search(line.text, 0, _HEAD) if self.literal in line.text else None
+        if found is None:
+            return None
+        named = found.groupdict()
+        rank = int(named["rank"]) if named.get("rank") else None
+        return Failed(
+            self.kind, line.text, self.advice, self.role, self.fate, rank, named.get("node")
+        )
+
+
+class SignatureFormat(Format):
+    """Takes its literals and examples from its signatures, in addition to any of its own."""
+
+    signatures: ClassVar[tuple[Signature, ...]]
+    literals: tuple[str, ...] = ()
+    examples: tuple[Example, ...] = ()
+
+    def __init_subclass__(cls) -> None:
+        cls.literals = (*cls.literals, *dict.fromkeys(each.literal for each in cls.signatures))
+        cls.examples = (*map(_example, cls.signatures), *cls.examples)
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        if failed := self.recognise(unglued(line)):
+            yield failed
+
+    @classmethod
+    def recognise(cls, line: Line) -> Failed | None:
+        return next(filter(None, (each.read(line) for each in cls.signatures)), None)
+
+
+def _example(signature: Signature) -> Example:
+    cause = {"kind": signature.kind, "text": signature.example.strip()}
+    if signature.role is Role.HINT:
+        return Example(f"{signature.example}\nExit code: 1", {"cause": cause}, also=("shell",))
+    return Example(signature.example, {"cause": cause})

@@ -1,0 +1,85 @@
+"""Slurm's messages in a job's output, and the report that many sites append to it."""
+
+import re
+from collections.abc import Iterator
+
+from jobwatch.model.endings import Fate, Finished, Requeued, Role
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import Example
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.formats.failures.signatures import (
+    FIND_THE_CRASH,
+    LOOK_ABOVE,
+    MORE_MEMORY,
+    MORE_TIME,
+    PROBABLY_MEMORY,
+    RESUBMIT,
+    STOPPED,
+    Signature,
+    SignatureFormat,
+)
+from jobwatch.parsers.line import Line
+
+# What stands before the stars differs between versions, so only the body is matched.
+_JOB = r"\*\*\* JOB \S+ ON \S+ CANCELLED AT \S+ "
+_STEP = r"\*\*\* STEP \S+ ON \S+ CANCELLED AT \S+ "
+_EITHER = r"\*\*\* (?:JOB|STEP) \S+ (?:ON \S+ )?CANCELLED AT \S+ "
+_TASK = r"srun: error: (?P<node>[\w.-]+): (?:task (?P<rank>\d{1,6})|tasks [\d,-]+): "
+_STATE = r"^ *(?:Job ?)?State *[:=] *"
+_BANNER = "slurmstepd: error: *** {} ON gpu12 CANCELLED AT 2026-02-03T08:15:00 {}***"
+_COMPLETED = re.compile(rf"{_STATE}COMPLETED\b")
+_ENDS_JOB = (Role.RULING, Fate.KILLED)
+
+
+def _banner(what: str, reason: str = "") -> str:
+    return _BANNER.format(what, f"{reason} ".lstrip())
+
+
+class Slurm(SignatureFormat):
+    name = "slurm"
+    reads = (
+        "time limits, cancels, preemption, requeues, OOM kills, srun's task exits, seff's report"
+    )
+    checked_against = "real output"
+    signatures = (
+        Signature("time_limit", "CANCELLED AT", _JOB + "DUE TO TIME LIMIT", _banner("JOB 88", "DUE TO TIME LIMIT"), MORE_TIME, *_ENDS_JOB),
+        Signature("time_limit", "CANCELLED AT", _EITHER + "DUE TO TIME LIMIT", _banner("STEP 88.0", "DUE TO TIME LIMIT"), MORE_TIME, Role.RULING),
+        Signature("preempted", "CANCELLED AT", _EITHER + "DUE TO PREEMPTION", _banner("JOB 88", "DUE TO PREEMPTION"), RESUBMIT, *_ENDS_JOB),
+        Signature("node_failure", "CANCELLED AT", _EITHER + "DUE TO NODE FAILURE", _banner("JOB 88", "DUE TO NODE FAILURE, SEE SLURMCTLD LOG FOR DETAILS"), RESUBMIT, *_ENDS_JOB),
+        Signature("exit_code", "CANCELLED AT", _EITHER + "DUE TO TASK FAILURE", _banner("STEP 88.0", "DUE TO TASK FAILURE"), LOOK_ABOVE, Role.EXIT),
+        Signature("cancelled", "CANCELLED AT", _STEP, _banner("STEP 88.0"), STOPPED, Role.EXIT),
+        Signature("cancelled", "CANCELLED AT", _EITHER, "error: *** JOB 88 ON gpu12 CANCELLED AT 2026-02-03T08:15:00 DUE to SIGNAL Terminated ***", "Someone ran scancel; `sacct` names who.", *_ENDS_JOB),
+        Signature("exit_code", "FAILED (non-zero", r"\*\*\* STEP \S+ ON \S+ FAILED", "slurmstepd: error: *** STEP 88.0 ON gpu12 FAILED (non-zero exit code or other failure mode) ***", LOOK_ABOVE, Role.EXIT),
+        Signature("node_failure", "UNCORRECTABLE MEMORY ERROR", r"\*\*\* (?:JOB|STEP) \S+ ON (?P<node>\S+) UNCORR", "slurmstepd: error: *** JOB 88 ON gpu12 UNCORRECTABLE MEMORY ERROR AT 2026-02-03T08:15:00 ***", RESUBMIT, *_ENDS_JOB),
+        Signature("node_failure", "Node failure on", r"srun: error: Node failure on (?P<node>\S+)", "srun: error: Node failure on gpu12", RESUBMIT, Role.RULING),
+        Signature("host_oom", "oom-kill event", r"Detected \d+ oom-kill event", "slurmstepd: error: Detected 3 oom-kill event(s) in StepId=88.batch. Some of your processes may have been killed by the cgroup out-of-memory handler.", MORE_MEMORY, Role.RULING),
+        Signature("host_oom", "oom_kill event", r"Detected \d+ oom_kill event", "slurmstepd: error: Detected 3 oom_kill events in StepId=88.0. Some of the step tasks have been OOM Killed.", MORE_MEMORY, Role.RULING),
+        Signature("host_oom", "memory limit", r"error: (?:Exceeded (?:job|step) memory limit$|(?:Job|Step\S*) \S* ?exceeded (?:virtual )?memory limit)", "slurmstepd: error: Job 88 exceeded memory limit (9100 > 8192), being killed", MORE_MEMORY, Role.RULING),
+        Signature("host_oom", "srun: error", _TASK + "Out Of Memory", "srun: error: gpu12: task 5: Out Of Memory", MORE_MEMORY, Role.RULING),
+        Signature("segfault", "srun: error", _TASK + "(?:Segmentation fault|Bus error|Illegal instruction)", "srun: error: gpu12: task 5: Segmentation fault (core dumped)", FIND_THE_CRASH),
+        Signature("host_oom", "srun: error", _TASK + "Killed", "srun: error: gpu12: task 5: Killed", PROBABLY_MEMORY, Role.EXIT),
+        Signature("cancelled", "srun: error", _TASK + "(?:Terminated|Interrupt)", "srun: error: gpu12: tasks 0-3: Terminated", STOPPED, Role.EXIT),
+        Signature("exit_code", "srun: error", _TASK, "srun: error: gpu12: tasks 0-3,6: Exited with exit code 2", LOOK_ABOVE, Role.EXIT),
+        Signature("exit_code", "srun: error", r"srun: error: Unable to (?:create step|allocate resources)", "srun: error: Unable to create step for job 88: More processors requested than permitted", "Make srun ask for no more than the job was given."),
+        Signature("time_limit", "TIMEOUT", _STATE + "TIMEOUT", "State: TIMEOUT (exit code 0)", MORE_TIME, *_ENDS_JOB),
+        Signature("host_oom", "OUT_OF_MEMORY", _STATE + "OUT_OF_MEMORY", "State: OUT_OF_MEMORY (exit code 0)", MORE_MEMORY, *_ENDS_JOB),
+        Signature("node_failure", "NODE_FAIL", _STATE + "NODE_FAIL", "State: NODE_FAIL (exit code 1)", RESUBMIT, *_ENDS_JOB),
+        Signature("cancelled", "CANCELLED", _STATE + "CANCELLED", "State: CANCELLED (exit code 0)", "Someone ran scancel; `sacct` names who.", *_ENDS_JOB),
+        Signature("exit_code", "FAILED", _STATE + "FAILED", "State: FAILED (exit code 2)", LOOK_ABOVE, Role.EXIT, Fate.KILLED),
+    )  # fmt: skip
+    literals = ("COMPLETED",)
+    examples = (
+        Example("Job ID: 88\nState: COMPLETED (exit code 0)\nCores: 4", {"outcome": "succeeded"}),
+        Example(
+            f"{_banner('JOB 88', 'DUE TO JOB REQUEUE')}\nsrun: error: gpu12: task 0: Terminated",
+            {"outcome": "unfinished", "alerts": [{"level": "error", "line": 1}]},
+        ),
+    )
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        if "CANCELLED AT" in line.text and "DUE TO JOB REQUEUE" in line.text:
+            yield Requeued(unglued(line).text)
+        elif _COMPLETED.match(line.text):
+            yield Finished(line.text, whole_job=True, echoed=True)
+        else:
+            yield from super().parse(line)

@@ -1,0 +1,259 @@
+"""Python's tracebacks, followed for each writer and through chained exceptions."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from jobwatch.model import caps
+from jobwatch.model.alerts import Warned
+from jobwatch.model.endings import Failed, Fate, Recovered, Role
+from jobwatch.model.place import Place
+from jobwatch.model.section import Event
+from jobwatch.parsers.format import KEEP_READING, Example, Format
+from jobwatch.parsers.formats.failures.diagnoses import DIAGNOSES, failure
+from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.formats.failures.traceback_lines import (
+    CAUSED,
+    DURING,
+    HEADER,
+    Frame,
+    exception_after_frames,
+    frame_in,
+)
+from jobwatch.parsers.line import Line
+
+# The traceback after one of these does not end its process.
+_HARMLESS = ("Exception ignored", "--- Logging error ---", "Error in atexit", "Exception in thread", "Exception occurred during processing", "Exception in callback", "was never retrieved")  # fmt: skip
+# The one after these does, though its frames do not reach the top.
+_FATAL = ("Error executing job with overrides",)
+# Raised and caught as a matter of course, so what went wrong while handling them is the news.
+_CONTROL_FLOW = re.compile(r"(?:\w+\.)?(?:KeyError|StopIteration|Empty)\b")
+_CARRIES_ON = re.compile(r"(?i)\b(?:retrying|will retry|skipping|skipped|falling back|continuing|ignoring)\b")  # fmt: skip
+_WINDING_DOWN = re.compile(
+    r"(?i)^[\s\W]|^(?:wandb|srun|slurm|frame|cuda|for debug|compile with|search for|set the)"
+    r"|nccl|error|fail|warn|shut|clos|clean|exit|kill|terminat|destroy|abort|stop|signal|finish|end|:\s\s|\w: \S+$"
+)
+_GUTTER = " |+│"
+_STRAY_LINES = 40
+_AFTERMATH_LINES = 40
+_SIGNS_OF_LIFE = 9
+_ISOLATED_BUILD = "The build cannot see your packages: install this one first, then use --no-build-isolation."  # fmt: skip
+
+
+@dataclass
+class _Chain:
+    """One writer's traceback, with those that it is chained to."""
+
+    harmless: bool = False
+    fatal: bool = False
+    root: Failed | None = None
+    link: str | None = None
+    """How the traceback to come is tied to the one before."""
+    reading: bool = False
+    """Between a header or first frame, and its exception."""
+    header: Place | None = None
+    outermost: Frame | None = None
+    frame_indent: int = 0
+    users_frame: Frame | None = None
+    in_build: bool = False
+    idle_lines: int = 0
+    signs_of_life: int = 0
+
+
+def _traceback(*frames: str, raised: str) -> str:
+    lines = (
+        f'  File "{path}", line 7, in {name}\n    go()' for path, name in map(str.split, frames)
+    )
+    return "\n".join((f"{HEADER}:", *lines, raised))
+
+
+def _uncaught(raised: str) -> str:
+    return _traceback("/jobs/fit.py <module>", raised=raised)
+
+
+class Tracebacks(Format):
+    name = "traceback"
+    reads = "Python's tracebacks, also rich's and IPython's: by rank, and through chains"
+    checked_against = "real output"
+    literals = (HEADER, '", line ', *_HARMLESS, *_FATAL)
+    examples = (
+        *(
+            Example(
+                _uncaught(each.example),
+                {"cause": {"kind": each.kind, "text": each.example}},
+                also=("errors",),
+            )
+            for each in DIAGNOSES
+        ),
+        Example(
+            _traceback("/jobs/data.py read", raised="shards.Corrupt: shard 4")
+            + f"\n\n{CAUSED} of the following exception:\n\n"
+            + _uncaught("RuntimeError: cannot go on"),
+            {"cause": {"kind": "exception", "text": "shards.Corrupt: shard 4", "line": 4}},
+            also=("errors",),
+        ),
+        Example(
+            "  File \"/jobs/fit.py\", line 3\n    def fit(\n           ^\nSyntaxError: '(' was never closed",
+            {"cause": {"kind": "exception", "line": 4}},
+            also=("errors",),
+        ),
+        Example(
+            f"╭──────── {HEADER} ────────╮\n│ /jobs/fit.py:7 in <module>  │\n│ ❱ 7 go()  │\n╰────────╯\nKeyError: 'text'",
+            {"cause": {"text": "KeyError: 'text'"}},
+            also=("errors",),
+        ),
+        Example(
+            "Exception ignored in: <function Pool.__del__ at 0x7f00>\n"
+            + _traceback("/env/lib/python3.11/pool.py __del__", raised="OSError: handle is closed"),
+            {"outcome": "unfinished", "alerts": [{"text": "OSError: handle is closed"}]},
+            also=("errors",),
+        ),
+    )
+
+    def __init__(self) -> None:
+        self._chains: dict[str, _Chain] = {}
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        held = line.place.origin.label
+        if held not in self._chains and not any(word in line.text for word in self.literals):
+            return
+        line = unglued(line)
+        if line.text:
+            yield from self._read(line)
+        if held in self._chains:
+            yield KEEP_READING
+        if line.place.origin.label != held:  # that writer is held from its first line of its own
+            self._chains.pop(line.place.origin.label, None)
+
+    def finish(self) -> Iterator[Event]:
+        for chain in self._chains.values():
+            cut_short = chain.reading and chain.header and chain.outermost and not chain.root
+            if cut_short and not chain.harmless and not chain.idle_lines > 2:
+                yield Failed(
+                    "exception", f"{HEADER}:", None, Role.EXIT, Fate.CAUGHT, place=chain.header
+                )
+
+    def _read(self, line: Line) -> Iterator[Event]:
+        writer, message = line.place.origin.label, line.message
+        text = message.lstrip(_GUTTER)
+        indent = len(line.text) - len(text)
+        chain = self._chains.get(writer)
+        if HEADER in text and not text.startswith(("print", "echo", '"', "{")):
+            self._begin(line, text)
+        elif frame := frame_in(text):
+            if chain is None or not chain.reading:
+                chain = self._begin(line, None)
+            _note_frame(chain, frame, indent)
+        elif any(word in text for word in _HARMLESS):
+            self._keep(writer, _Chain(harmless=True, link=""))
+        elif text.startswith(_FATAL):
+            self._keep(writer, _Chain(fatal=True, link=""))
+        elif chain is None:
+            return
+        elif text.startswith((CAUSED, DURING)):
+            chain.link, chain.idle_lines = text, 0
+        elif chain.reading:
+            yield from self._look_for_exception(chain, line, text, indent)
+        else:
+            yield from self._watch_aftermath(chain, line, message)
+
+    def _keep(self, writer: str, chain: _Chain) -> _Chain:
+        if writer in self._chains or len(self._chains) < caps.RANKS:
+            self._chains[writer] = chain
+        return chain
+
+    def _begin(self, line: Line, header: str | None) -> _Chain:
+        writer = line.place.origin.label
+        chain = self._chains.get(writer)
+        if chain and chain.root and header and header.startswith("Original"):
+            chain.link = header  # a DataLoader passes on its worker's traceback
+        if chain is None or (chain.link is None and not chain.reading):
+            # Unlabelled ranks and Ray print more frames after an exception, without a header.
+            harmless = bool(chain and chain.harmless and header is None)
+            chain = self._keep(writer, _Chain(harmless))
+        if not chain.reading:
+            chain.outermost = chain.users_frame = None
+        chain.reading, chain.idle_lines = True, 0
+        chain.header = line.place if header else None
+        chain.harmless |= line.level in ("WARNING", "WARN", "INFO", "DEBUG")
+        chain.fatal |= bool(header and header.endswith(")") and not header.startswith(HEADER))
+        return chain
+
+    def _look_for_exception(
+        self, chain: _Chain, line: Line, text: str, indent: int
+    ) -> Iterator[Event]:
+        flush = indent < chain.frame_indent or (indent == 0 and chain.outermost is None)
+        if raised := exception_after_frames(text, flush=flush):
+            yield from _conclude(chain, raised, line.place)
+            return
+        # Without a header the frames may be a mere stack, which the next flush line ends.
+        stray = indent <= chain.frame_indent and not line.text.startswith(("│", "╰"))
+        chain.idle_lines += stray if chain.outermost else stray and not chain.fatal
+        if chain.idle_lines > (_STRAY_LINES if chain.header else 2):
+            del self._chains[line.place.origin.label]
+
+    def _watch_aftermath(self, chain: _Chain, line: Line, message: str) -> Iterator[Event]:
+        """Does the writer go on as if nothing had happened?"""
+        chain.idle_lines += 1
+        last = _AFTERMATH_LINES if chain.root else 4
+        if chain.root and not chain.harmless:
+            surely = chain.idle_lines <= 2 and bool(_CARRIES_ON.search(message))
+            if not _WINDING_DOWN.search(message):
+                chain.signs_of_life += 3 if line.level in ("INFO", "DEBUG") else 1
+            if surely or chain.signs_of_life >= _SIGNS_OF_LIFE:
+                last = 0
+                yield Recovered(surely)
+        if chain.idle_lines >= last:
+            del self._chains[line.place.origin.label]
+
+
+def _note_frame(chain: _Chain, frame: Frame, indent: int) -> None:
+    chain.outermost = chain.outermost or frame
+    chain.frame_indent, chain.idle_lines = indent, 0
+    chain.in_build |= "_in_process.py" in frame.path or "build_meta.py" in frame.path
+    chain.in_build |= "pip-install-" in frame.path or "pip-req-build" in frame.path
+    if frame.is_the_users:
+        chain.users_frame = frame
+
+
+def _conclude(chain: _Chain, raised: str, place: Place) -> Iterator[Event]:
+    failed = failure(raised, _fate(chain))
+    failed.place, failed.frame = place, str(chain.users_frame) if chain.users_frame else None
+    if chain.in_build and failed.kind in ("exception", "import_error"):
+        advice = _ISOLATED_BUILD if "No module named" in raised else failed.advice
+        failed = replace(failed, kind="install_failed", advice=advice)
+    if earlier := chain.root:
+        root, other = (
+            (failed, earlier) if _is_deeper(failed, earlier, chain.link) else (earlier, failed)
+        )
+        fate = max(failed.fate, earlier.fate)
+        failed = replace(root, fate=fate, frame=root.frame or other.frame, revises=earlier.place)
+    chain.root, chain.link, chain.reading, chain.idle_lines = failed, None, False, 0
+    if raised.startswith(("SystemExit", "GeneratorExit")):
+        return
+    if chain.harmless:
+        yield Warned(raised)
+        yield replace(failed, role=Role.HINT)
+    else:
+        yield failed
+
+
+def _fate(chain: _Chain) -> Fate:
+    outermost = chain.outermost
+    if chain.fatal:
+        return Fate.DYING
+    if outermost is None or not outermost.is_outermost:
+        return Fate.CAUGHT
+    # A script can catch an exception at its top level, and print the very same frames.
+    return Fate.ESCAPED if outermost.is_the_users else Fate.DYING
+
+
+def _is_deeper(later: Failed, earlier: Failed, link: str | None) -> bool:
+    """The first exception of a chain is its origin, unless a later one says more."""
+    if link and link.startswith("Original"):
+        return True
+    if earlier.kind != "exception" or earlier.advice:
+        return earlier.role < later.role and earlier.kind == "exception"
+    if later.kind != "exception":
+        return later.kind != "exit_code"
+    return bool(link and link.startswith(DURING) and _CONTROL_FLOW.match(earlier.text))
