@@ -1,9 +1,21 @@
 """The main activity, and the time that it has left."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from statistics import median
 
+from jobwatch.analysis.speed import Moment, moments, recent_rate
+from jobwatch.model.bars import Bar
+from jobwatch.model.pace import Tick
 from jobwatch.model.place import Place
+from jobwatch.model.quantization import Run
+from jobwatch.model.training import Training
 from jobwatch.model.view import View
+
+# Without the escapes that show nesting, an inner bar begins right under its outer one.
+_NESTING_LINES = 2
+_LONGEST_INTERLUDE = 900
+# A bar that erases itself often never draws its 100%.
+_LAST_FRAME = 0.995
 
 
 @dataclass(frozen=True)
@@ -19,14 +31,219 @@ class MainProgress:
     """Recent `unit`s per second."""
     seconds_left: float | None = None
     """An estimate, as of `place`."""
+    history: tuple[Moment, ...] = ()
+    """What the rate was taken from."""
 
 
 def main_progress(view: View) -> MainProgress | None:
+    """Training or quantizing while it lasts, whatever it draws on the way; else the newest work."""
     bar = view.job.bars.items.newest()
-    if bar is None:
+    long_work = _newest(_training(view), _quantizing(view))
+    if long_work and long_work.fraction not in (None, 1) and not _outlasts(bar, long_work):
+        return long_work
+    return _newest(_downloading(view), long_work, _nested(view, bar) if bar else None)
+
+
+def _outlasts(bar: Bar | None, work: MainProgress) -> bool:
+    """Whether `work` must be over, as a later bar has run too long to be a part of it."""
+    if bar is None or bar.began.offset <= work.place.offset:
+        return False
+    nearly_done = (work.fraction or 0) > _LAST_FRAME
+    return nearly_done or (bar.frame.elapsed or 0) > _LONGEST_INTERLUDE
+
+
+def _newest(*activities: MainProgress | None) -> MainProgress | None:
+    return max(filter(None, activities), key=lambda each: each.place.offset, default=None)
+
+
+def _left(work: float | None, rate: float | None) -> float | None:
+    return work / rate if work and work > 0 and rate else None
+
+
+def _training(view: View) -> MainProgress | None:
+    training = view.job.training
+    odometer = training.odometer
+    if not (training.place and training.began) or (
+        odometer.step is None and odometer.epoch is None
+    ):
         return None
-    frame = bar.frame
+    if bar := _bar_around(view, training.began, training):
+        around = _nested(view, bar, inner=_bar_of(view, training))
+        return replace(around, label="training", place=max(around.place, training.place))
+
+    history = moments(training.pace.ticks, view.arrivals)
+    own = _bar_of(view, training)
+    rate = recent_rate(history, own.frame.rate if own else None)
+    if rate is None and training.recent_seconds_each:
+        rate = 1 / median(training.recent_seconds_each)
+    label, whole = "training", odometer.whole()
+    if odometer.step is None:
+        done, total, unit = odometer.epoch or 0, odometer.total_epochs, "epoch"
+    else:
+        done, total, unit = odometer.step, odometer.total_steps, "step"
+        if odometer.per_epoch and whole:
+            done, total = map(int, whole)
+        elif odometer.per_epoch:  # how many will follow is unknown
+            label, whole = f"epoch {odometer.position[0]:g}", (done, total) if total else None
     return MainProgress(
-        *(frame.label, bar.done, frame.total, frame.unit, bar.place),
-        *(bar.fraction, frame.rate, frame.remaining),
+        *(label, done, total, unit, training.place),
+        fraction=whole and whole[0] / whole[1],
+        rate=rate,
+        seconds_left=_left(whole and whole[1] - whole[0], rate),
+        history=tuple(history),
+    )
+
+
+def _bar_of(view: View, training: Training) -> Bar | None:
+    """The bar that shows the run's own steps."""
+    bars = reversed(view.job.bars.items.values())
+    counts = (training.step, training.total_steps)
+    return next((bar for bar in bars if (bar.frame.done, bar.frame.total) == counts), None)
+
+
+def _bar_around(view: View, began: Place, training: Training) -> Bar | None:
+    """A bar of epochs or trials that knows more of the whole than the training's lines do."""
+    own = _bar_of(view, training)
+    if own and (outer := _outer(view, own)):
+        return outer
+    if training.odometer.whole() and not training.odometer.restarts:
+        return None
+    for bar in reversed(view.job.bars.items.values()):
+        if bar.place.offset < began.offset:
+            break
+        if (
+            bar is not own
+            and bar.passes == 1
+            and bar.began.offset <= began.offset
+            and bar.frame.total
+        ):
+            return bar
+    return None
+
+
+def _quantizing(view: View) -> MainProgress | None:
+    run = view.job.quantizations.runs.newest()
+    if run is None or not run.layers:
+        return None
+    label = run.facts.phase or "quantizing"
+    if bar := _bar_across(view, run):
+        place = max(bar.place, run.place)
+        counted = replace(_of_bar(view, bar), label=label, place=place)
+        return replace(counted, fraction=1, seconds_left=None) if run.finished else counted
+    finished = sorted(layer.place for layer in run.layers.values() if layer.done)
+    ticks = [Tick(count, place.time, place.offset) for count, place in enumerate(finished, 1)]
+    history = moments(ticks, view.arrivals)
+    rate = recent_rate(history) or _logged_rate(run)
+    done, total = len(finished), run.facts.layers_total
+    return MainProgress(
+        *(label, done, total, "layer", run.place),
+        fraction=min(done / total, 1) if total else None,
+        rate=rate,
+        seconds_left=_left(total and total - done, rate),
+        history=tuple(history),
+    )
+
+
+def _bar_across(view: View, run: Run) -> Bar | None:
+    """The quantizer's own counter, or a bar that has run on through its layers."""
+    first, *later = sorted(layer.place for layer in run.layers.values())
+    recent = later[-2] if len(later) > 1 else run.began
+    for bar in reversed(view.job.bars.items.values()):
+        if bar.place.offset < recent.offset:
+            break
+        spans = later and bar.began.offset <= later[0].offset and bar.place.offset > first.offset
+        early = not later and bar.frame.total == run.facts.layers_total
+        if (
+            bar.frame.total
+            and bar.frame.elapsed is not None
+            and bar.passes == 1
+            and (spans or early)
+        ):
+            return bar
+        if bar.frame.label == run.tool and bar.frame.unit != "layer":
+            return bar
+    return None
+
+
+def _logged_rate(run: Run) -> float | None:
+    times = [layer.figure("seconds") for layer in list(run.layers.values())[-9:] if layer.done]
+    known = [seconds for seconds in times if seconds]
+    return 1 / median(known) if known else None
+
+
+def _downloading(view: View) -> MainProgress | None:
+    """The running download that will end last."""
+    downloads = view.job.downloads
+    running = [each for each in downloads.items.values() if each.state == "running"]
+    if downloads.place is None or not running:
+        return None
+    last = max(running, key=lambda each: (each.remaining or 0, each.place.offset))
+    if last.done_bytes is None:
+        return None
+    missing = last.total_bytes and last.total_bytes - last.done_bytes
+    return MainProgress(
+        *("downloading", last.done_bytes, last.total_bytes, "B"),
+        max(each.place for each in running),
+        fraction=last.fraction,
+        rate=last.rate,
+        seconds_left=last.remaining or _left(missing, last.rate),
+    )
+
+
+def _nested(view: View, bar: Bar, inner: Bar | None = None) -> MainProgress:
+    """The outermost bar around `bar`, helped on by the bar that runs inside it."""
+    while outer := _outer(view, bar):
+        inner, bar = bar, outer
+    whole = _of_bar(view, bar)
+    if not inner or not whole.total or inner.began.offset < bar.place.offset or bar.finished:
+        return whole
+    part = _of_bar(view, inner)
+    rate, share = whole.rate, part.fraction or 0
+    if rate is None and part.rate and part.total and not whole.done:
+        rate = part.rate / part.total
+    elif rate and inner.frame.elapsed is not None and whole.done:
+        # One step of the outer bar may hold several inner ones, so the clock is the better guide.
+        share = min(share, (inner.frame.elapsed + 1) * rate)
+    done = whole.done + share
+    return replace(
+        whole,
+        place=inner.place,
+        fraction=done / whole.total,
+        rate=rate,
+        seconds_left=_left(whole.total - done, rate),
+    )
+
+
+def _outer(view: View, inner: Bar) -> Bar | None:
+    for bar in reversed(view.job.bars.items.values()):
+        if bar.began.offset >= inner.began.offset or not _is_open(bar):
+            continue
+        if bar.frame.unit == "B" or bar.frame.total == inner.frame.total == bar.done + 1:
+            continue
+        if bar.frame.depth < inner.frame.depth:
+            return bar
+        if bar.frame.depth == inner.frame.depth and not inner.frame.depth:
+            redrawn = bar.place.offset > inner.began.offset and bar.passes == 1
+            above = 0 <= inner.began.line - bar.place.line <= _NESTING_LINES
+            if redrawn or (above and bar.done + 1 < (bar.frame.total or 0)):
+                return bar
+    return None
+
+
+def _is_open(bar: Bar) -> bool:
+    return bool(bar.frame.total) and not bar.finished
+
+
+def _of_bar(view: View, bar: Bar) -> MainProgress:
+    frame, _ = bar.slowest
+    history = moments(bar.pace.ticks, view.arrivals)
+    rate = recent_rate(history, frame.rate)
+    return MainProgress(
+        *(bar.frame.label or "progress", frame.done, frame.total, frame.unit, bar.place),
+        fraction=bar.fraction,
+        rate=rate,
+        seconds_left=_left(frame.total and frame.total - frame.done, rate)
+        or frame.remaining
+        or None,
+        history=tuple(history),
     )

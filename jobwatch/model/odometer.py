@@ -11,13 +11,13 @@ class Odometer:
     total_steps: int | None = None
     epoch: float | None = None
     total_epochs: int | None = None
+    first_epoch: int = 1
     reading: float = 0
     """Steps worked, or epochs where there are no steps. It never falls, even on a restart."""
     restarts: int = 0
     _steps_restart: bool | None = None
     """Whether steps begin again with each epoch, once an epoch's end has shown it."""
     _guess_restart: bool = False
-    _first_epoch: int = 1
     _fractional: bool = False
     _epoch_over: bool = False
     _step_epoch: float | None = None
@@ -43,20 +43,20 @@ class Odometer:
         if self.epoch is None or not self.total_epochs:
             return None
         if self.step is None:
-            over = self.epoch - self._first_epoch + self._epoch_over
+            over = self.epoch - self.first_epoch + self._epoch_over
             done = self.epoch if self._fractional else over
             return min(done, self.total_epochs), self.total_epochs
         length = self.total_steps or self._epoch_length
         if not length or self._step_epoch is None or self._fractional:
             return None
         within = self.step if self.per_epoch else self.reading - (self._epoch_began or 0)
-        done = (self._step_epoch - self._first_epoch) * length + min(within, length)
+        done = (self._step_epoch - self.first_epoch) * length + min(within, length)
         return min(done, self.total_epochs * length), self.total_epochs * length
 
     def note_epoch(self, epoch: float, *, over: bool) -> None:
         before, self.epoch = self.epoch, epoch
         if epoch == 0:
-            self._first_epoch = 0
+            self.first_epoch = 0
         elif epoch % 1:
             self._fractional = True
         self._epoch_over = over or (self._epoch_over and epoch == before)
@@ -95,6 +95,6 @@ class Odometer:
         self._steps_restart = restarted
         if self._epoch_began is not None:
             self._epoch_length = reading - self._epoch_began
-        elif self._step_epoch == self._first_epoch:
+        elif self._step_epoch == self.first_epoch:
             self._epoch_length = self.step
         self._epoch_began = reading

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jobwatch.model import caps
+from jobwatch.model.loss_watch import LossWatch
 from jobwatch.model.odometer import Odometer
 from jobwatch.model.pace import Pace, Tick
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event, Section
 from jobwatch.model.series import Series
 
-RECENT = 64
-"""How many of the newest losses and step times are kept in full."""
+_RECENT_TIMES = 16
 # Ranks that share a log without a label arrive a report or two out of order.
 _MOST_REPORTS_LATE = 3
 
@@ -39,6 +39,7 @@ class Trained(Event):
     within_epoch: bool = False
     """The step seems to count from the start of its epoch."""
     from_bar: bool = False
+    epochs_from_zero: bool = False
 
 
 @dataclass(slots=True)
@@ -55,16 +56,7 @@ class Report(NamedTuple):
     position: tuple[float, int]
     place: Place
     number: int
-    count: int
-
-
-class NotFinite(NamedTuple):
-    """The newest reports in a row whose loss or gradient was NaN or infinite."""
-
-    what: str
-    count: int
-    step: int | None
-    place: Place
+    reports: int
 
 
 @dataclass
@@ -80,11 +72,12 @@ class Training(Section):
     validation_loss: Series = field(default_factory=Series)
     """Both curves share one rising x, the odometer's reading."""
     pace: Pace = field(default_factory=Pace)
-    recent_losses: list[float] = field(default_factory=list)
     recent_seconds_each: list[float] = field(default_factory=list)
-    not_finite: NotFinite | None = None
+    watch: LossWatch = field(default_factory=LossWatch)
     writers: dict[str, Report] = field(default_factory=dict)
     steps_reported: int = 0
+    longest_turn: int = 0
+    """The most steps that were reported between two words of one writer."""
     _planned: TrainingPlanned = field(default_factory=TrainingPlanned)
     _positions: list[tuple[float, int]] = field(default_factory=list)
     """The run's first, then the newest few."""
@@ -168,10 +161,11 @@ class Training(Section):
         else:
             restarted = position < before.position
         if restarted:
-            self.writers.clear()
+            self.writers, self.steps_reported, before = {}, 0, None
         if writer in self.writers or len(self.writers) < caps.RANKS:
-            count = before.count + 1 if before else 1
-            self.writers[writer] = Report(position, place, self.steps_reported, count)
+            number, reports = (before.number, before.reports) if before else (0, 0)
+            self.longest_turn = max(self.longest_turn, self.steps_reported - number)
+            self.writers[writer] = Report(position, place, self.steps_reported, reports + 1)
         return behind and not restarted
 
     def _advance(self, event: Trained, step: int | None, place: Place) -> None:
@@ -184,6 +178,8 @@ class Training(Section):
         if event.epoch is not None:
             odometer.total_epochs = event.total_epochs or odometer.total_epochs
             odometer.note_epoch(event.epoch, over=event.loss is not None)
+            if event.epochs_from_zero:
+                odometer.first_epoch = 0
             if (planned := self._planned.epochs) and not odometer.total_epochs:
                 odometer.total_epochs = planned
             if event.epoch > (odometer.total_epochs or math.inf):
@@ -208,7 +204,7 @@ class Training(Section):
 
     def _begin_again(self, place: Place) -> None:
         self.began, self.pace = place, Pace()
-        self._positions, self.recent_losses, self.recent_seconds_each = [], [], []
+        self._positions, self.recent_seconds_each, self.watch = [], [], LossWatch()
         self._elapsed, self._earlier_seconds = None, 0
 
     def _note_time(self, event: Trained, place: Place) -> None:
@@ -221,12 +217,15 @@ class Training(Section):
             self._elapsed = event.elapsed
             seconds = self._earlier_seconds + event.elapsed
         elif self._elapsed is not None:
-            return
+            if event.loss is None or self._led_by == "bar":
+                return
+            self.pace, self._elapsed = Pace(), None  # the lines have stopped giving their time
         # A bar's frames come too thick to keep each one.
         grain = event.total_steps if event.from_bar else None
         self.pace.note(Tick(self.odometer.reading, seconds, place.offset), grain)
         if event.seconds_each:
-            _keep_recent(self.recent_seconds_each, event.seconds_each)
+            self.recent_seconds_each.append(event.seconds_each)
+            del self.recent_seconds_each[:-_RECENT_TIMES]
 
     def _add_loss(
         self, event: Trained, loss: float, writer: str, place: Place, *, counted: bool
@@ -247,14 +246,7 @@ class Training(Section):
             self._burst_start = odometer.reading = last_x + 1
         self._loss_x, self._loss_writer = odometer.reading, writer
         self.loss.add(odometer.reading, loss)
-        if math.isfinite(loss):
-            _keep_recent(self.recent_losses, loss)
-        if event.text is None:
-            self.not_finite = None
-        else:
-            what = "gradient" if math.isfinite(loss) else "loss"
-            since = self.not_finite or NotFinite(what, 0, odometer.step, place)
-            self.not_finite = since._replace(what=what, count=since.count + 1)
+        self.watch.note(loss, event.grad_norm, event.step, place)
 
     def _add_validation_loss(self, loss: float) -> None:
         x, curve = self.odometer.reading, self.validation_loss
@@ -265,9 +257,3 @@ class Training(Section):
         else:
             curve.add(x, loss)
         self._validation_x = x
-
-
-def _keep_recent(values: list[float], value: float) -> None:
-    values.append(value)
-    if len(values) > RECENT:
-        del values[0]

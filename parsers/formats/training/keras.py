@@ -99,9 +99,9 @@ class Keras(Format):
         if done is not None:
             # The time is what is left, except on the last frame and where there is no total.
             over = total in (None, done) and not frame["eta"]
-            times = (seconds, None) if over else (None, seconds)
+            elapsed, left = (seconds, None) if over else (None, seconds)
             label = self._heading if fitting else "evaluating"
-            yield Progress(label, done, total, "step", *times, 1 / each if each else None)
+            yield Progress(label, done, total, "step", elapsed, left, 1 / each if each else None)
         if reading is None:
             return
         if not fitting:

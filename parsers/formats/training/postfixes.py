@@ -90,6 +90,7 @@ class Postfixes(Format):
 def _counted_by(frame: Frame, trained: Trained) -> Trained:
     done, total = int(frame.done), int(frame.total or 0) or None
     trained.elapsed = frame.elapsed
+    trained.epochs_from_zero = "v_num=" in frame.postfix  # Lightning
     if frame.unit.startswith("epoch") or (
         trained.epoch is None and _COUNTS_EPOCHS.search(frame.label)
     ):

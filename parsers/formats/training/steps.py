@@ -16,7 +16,7 @@ from jobwatch.parsers.line import Line
 _UP_TO_LAST_FRAME = re.compile(r".*(?:\d \[\d[\d:]{4,9}[<,]|%\|)(?:[^\[\]]|\[[^\]]*+\])*+\]?")
 _MOST_LOOSE_WORDS = 12
 _MOST_LOOSE_WORDS_UNCOUNTED = 5
-_RISES_OF_A_CLOCK = 3
+_RISES_OF_A_CLOCK = 4
 
 
 class Steps(Format):
@@ -89,7 +89,10 @@ class Steps(Format):
             return False
         (step, elapsed), self._elapsed = self._elapsed, (trained.step, trained.elapsed)
         if trained.step > step:
-            self._elapsed_rises = None if trained.elapsed < elapsed else self._elapsed_rises + 1
+            if trained.elapsed < elapsed:
+                self._elapsed_rises = None
+            elif (trained.elapsed - elapsed) * step * 3 >= elapsed * (trained.step - step):
+                self._elapsed_rises += 1  # in step with the steps, as noise would not be
         return (self._elapsed_rises or 0) >= _RISES_OF_A_CLOCK
 
 

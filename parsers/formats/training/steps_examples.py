@@ -1,5 +1,7 @@
 """The spellings of a training line, one example for each."""
 
+from collections.abc import Mapping
+
 from jobwatch.parsers.format import Example
 
 
@@ -8,7 +10,7 @@ def trains(
     step: int | None,
     total_steps: int | None,
     loss: float | str | None,
-    metrics: dict[str, float] | None = None,
+    metrics: Mapping[str, float] | None = None,
     also: tuple[str, ...] = (),
 ) -> Example:
     gives: dict[str, object] = {

@@ -117,4 +117,4 @@ def _name_in(before: str) -> tuple[str, str, bool]:
     breaks = [found.end() for found in _BREAK.finditer(masked)]
     start = max(*breaks[-1:], masked.rfind("(") + 1, masked.rfind(")") + 1)
     name = text[start:].strip(" -./+")
-    return text[:start], name if any(map(str.isalpha, name)) else "", assigned
+    return (text[:start], name, assigned) if any(map(str.isalpha, name)) else (before, "", assigned)

@@ -34,7 +34,7 @@ _NAMES_A_STEP_TIME = re.compile(
     r"dt|(?:train )?(?:step|iter|iteration|batch) (?:time|timing|avg|cost)(?: in)?"
     r"|(?:elapsed )?(?:time|ms|s|sec) (?:per )?(?:step|it|iter|iteration|batch)"
 )
-_NAMES_ELAPSED = re.compile(r"(?:train|training|total|elapsed|wall) time|elapsed|time elapsed")
+_NAMES_ELAPSED = re.compile(r"(?:train|training|total|elapsed|wall) time|elapsed|time elapsed|t")
 _SECONDS_IN = {
     "ms": 1e-3,
     "s": 1.0,
@@ -236,7 +236,9 @@ class _Surveyor:
             bare = " ".join(words[:-1] if words[1:] and words[-1] in _SECONDS_IN else words)
             if not layout.step:
                 each_time = bare in ("time", "epoch time", "took", "duration")
-            elif _NAMES_ELAPSED.fullmatch(bare):
+            elif _NAMES_ELAPSED.fullmatch(bare) or (
+                bare == "time" and unit != "ms" and not metered
+            ):
                 layout.elapsed = layout.elapsed or (each.value, factor)
                 continue
             else:
