@@ -16,7 +16,7 @@ _TOWERS = (
     ("mtp", re.compile(r"(?:^|\.)mtp")),
     ("encoder", re.compile(r"^(?:model\.)?enc(?:oder)?\.")),
     # OPT has a `model.decoder` and no encoder; it is one tower like any other text model.
-    ("decoder", re.compile(r"^dec(?:oder)?\.(?:blk|block)")),
+    ("decoder", re.compile(r"^dec(?:oder)?\.")),
 )
 # Diffusion transformers count two stacks of blocks from 0.
 _STACK = re.compile(r"(?:single|double|down|up|mid)(?=_(?:transformer_)?$)")

@@ -6,6 +6,7 @@ from jobwatch.model import caps
 from jobwatch.model.place import Place
 from jobwatch.model.section import Capped, Event, Section
 from jobwatch.model.tensors import Figures, Layer, LayerId, Tensor
+from jobwatch.units import counted
 
 __all__ = [
     "Figures",
@@ -184,7 +185,7 @@ class Quantizations(Section):
             (f"{caps.TENSORS_PER_LAYER:,} kinds of tensor in a layer", self.tensors_left_out),
         )
         return super().caps_hit() + [
-            f"Only {what} are kept; {lines:,} lines about others were passed over"
+            f"Only {what} are kept; {counted(lines, 'line')} named others"
             for what, lines in limits
             if lines
         ]

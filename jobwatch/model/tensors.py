@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from jobwatch.model import caps
@@ -36,6 +37,13 @@ class Figures:
         for name in self.__slots__:
             if (value := getattr(news, name)) is not None:
                 setattr(self, name, value)
+
+    def __reduce__(self) -> tuple[type["Figures"], tuple[object, ...]]:
+        """Thousands are copied with each snapshot, and pickle's own way with slots is slow."""
+        return Figures, _FIGURES_FIELDS(self)
+
+
+_FIGURES_FIELDS = attrgetter(*Figures.__slots__)
 
 
 @dataclass(slots=True)

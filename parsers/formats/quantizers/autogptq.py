@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import Literal
 
 from jobwatch.model.quantization import Figures
 from jobwatch.model.section import Event
@@ -19,7 +20,7 @@ class AutoGptq(LayerByLayer):
     tool = "AutoGPTQ"
     scheme = "gptq"
     reads = "each layer and module, with its loss and time where they are logged"
-    checked_against = "real output"
+    checked_against: Literal["real output", "source"] = "real output"
     literals: tuple[str, ...] = (
         *("Start quantizing layer ", " in layer ", "duration: ", "avg loss: ", "Model packed."),
     )
@@ -44,6 +45,7 @@ class AutoGptq(LayerByLayer):
                     }
                 ],
             },
+            also=("closing-lines",),
         ),
         Example(
             "INFO - Quantizing mlp.c_proj in layer 12/12...\n"

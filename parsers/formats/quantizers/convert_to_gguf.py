@@ -44,6 +44,7 @@ class ConvertToGguf(Quantizer):
             "INFO:hf-to-gguf:blk.0.ffn_up.weight,     torch.bfloat16 --> Q8_0, shape = {1024, 4096}\n"
             "INFO:gguf.gguf_writer:wren.gguf: n_tensors = 12, total_size = 61.5M\n"
             "INFO:hf-to-gguf:Model successfully exported to wren.gguf",
+            also=("closing-lines",),
             model="Wren-1B",
             scheme="Q8_0",
             bytes_after=61_500_000,

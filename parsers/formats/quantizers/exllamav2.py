@@ -111,6 +111,7 @@ class ExLlamaV2(Quantizer):
                     }
                 ],
             },
+            also=("closing-lines",),
         ),
         one_run(
             " -- Layer: model.layers.6 (MLP)\n"

@@ -71,6 +71,7 @@ class ExLlamaV3(Quantizer):
                     }
                 ],
             },
+            also=("closing-lines",),
         ),
         Example(
             _LOG + " !! Quantization worker failed, aborting job",

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from jobwatch.model.quantization import Figures
 from jobwatch.model.section import Event
+from jobwatch.model.verdict import Finished
 from jobwatch.parsers.format import KEEP_READING, Example
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer, one_run
 from jobwatch.parsers.line import Line
@@ -14,7 +15,6 @@ _LAYER = re.compile(r"Quantizing layer (\d{1,9}) ?/ ?(\d{1,9})\.\.$")
 _MODULE = re.compile(r"Quantizing layer ([A-Za-z][\w.]{0,200})$")
 _ROW = re.compile(rf"\| ({MODULE}) *+\| ({NUMBER}) *+\|[^|]*+\|[^|]*+\| ({NUMBER}) *+\|")
 _RESULT = re.compile(rf"\b(time|error) ({NUMBER})$")
-_ENDINGS = ("Packing ...", "Quantization done")
 
 
 class GptqForLlama(LayerByLayer):
@@ -25,7 +25,7 @@ class GptqForLlama(LayerByLayer):
         "GPTQ-for-LLaMa's tables and Intel Neural Compressor's lines: each module's error and time"
     )
     checked_against = "source"
-    literals = ("Quantizing layer ", *_ENDINGS)
+    literals = ("Quantizing layer ", "Packing ...", "Done.", "Quantization done")
     examples = (
         one_run(
             "Quantizing layer 3/20..\n"
@@ -48,12 +48,14 @@ class GptqForLlama(LayerByLayer):
                 "outcome": "succeeded",
                 "quantizations": [{"layers": [{"index": 1, "error": 93.5, "seconds": 2}]}],
             },
+            also=("closing-lines",),
         ),
     )
 
     _awaited: str | None = None
     """The writer whose next line was asked for."""
     _in_hand = ""
+    _packing = False
 
     def parse(self, line: Line) -> Iterator[Event]:
         text, writer = line.text, line.place.origin.label
@@ -64,8 +66,15 @@ class GptqForLlama(LayerByLayer):
             self._in_hand = ""
             yield from self.count(line, int(layer[1]), int(layer[2]))
         elif not self.running:
+            if self._packing and text == "Done.":
+                self._packing = False
+                yield Finished(text)
             return
-        elif text.endswith(_ENDINGS):
+        elif text == "Packing ...":
+            self._packing = True
+            yield self.close()
+            return
+        elif text.endswith("Quantization done"):
             yield from self.end(line)
             return
         elif module := _MODULE.search(text):

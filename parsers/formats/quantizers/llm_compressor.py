@@ -43,7 +43,7 @@ class LlmCompressor(Quantizer):
     reads = "each module's error and time under GPTQ, AWQ, SmoothQuant and SparseGPT"
     checked_against = "real output"
     literals = (
-        *("METRIC - ", "| compress |", " samples", "INFO - Compressing ", " module(s): ["),
+        *("METRIC - ", "| compress |", "Quantizing ", "Sparsifying ", "INFO - Compressing "),
         *("Smoothing with ", "Grid search for ", "===== Compressing layer ", "): Calibrating"),
         *("Inferred `", "Compression lifecycle "),
     )

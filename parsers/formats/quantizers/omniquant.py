@@ -42,6 +42,7 @@ class OmniQuant(LayerByLayer):
         one_run(
             "=== Start quantize blocks 4===\n"
             "blocks 4 epoch 0 recon_loss:0.0625 val_loss:0.07 quant_lr:5e-05 norm:0.001",
+            also=("closing-lines",),
             layers=[{"index": 4, "error": 0.0625}],
         ),
         one_run(

@@ -45,6 +45,7 @@ class Optimum(AutoGptq):
                 "outcome": "succeeded",
                 "quantizations": [{"layers": [{"index": 3, "error": 0.125, "seconds": 2.5}]}],
             },
+            also=("closing-lines",),
         ),
     )
 

@@ -55,9 +55,14 @@ class Quantizer(Format):
     def describe(self, facts: RunFacts) -> Event:
         return RunDescribed(self.tool, facts)
 
-    def end(self, line: Line, facts: RunFacts | None = None) -> Iterator[Event]:
+    def close(self, facts: RunFacts | None = None) -> Event:
+        """The layers are through, though the tool has more to do."""
         self.running = False
-        yield RunDescribed(self.tool, facts or RunFacts(), finished=True)
+        return RunDescribed(self.tool, facts or RunFacts(), finished=True)
+
+    def end(self, line: Line, facts: RunFacts | None = None) -> Iterator[Event]:
+        """`line` is the tool's closing line."""
+        yield self.close(facts)
         yield Finished(line.text[: caps.TEXT])
 
     def tensor(self, full_name: str, figures: Figures, *, done: bool = True) -> TensorQuantized:
@@ -107,8 +112,7 @@ class LayerByLayer(Quantizer):
     def follow_bar(self, line: Line, frame: Frame, *, timed: bool = True) -> Iterator[Event]:
         """A frame of a tqdm bar over the layers, which may have skipped some since the last."""
         done, total = int(frame.done), int(frame.total or 0)
-        redrawn_after_the_end = not self.running and done == self.total
-        if not done <= total <= caps.LAYERS or not total or redrawn_after_the_end:
+        if not done <= total <= caps.LAYERS or not total or self._is_last_frame_again(frame):
             return
         if done == 0 or not self.running:
             yield from self.reach(line, 0, total)
@@ -121,6 +125,12 @@ class LayerByLayer(Quantizer):
             yield from self.reach(line, index, total)
         if done == total:
             yield from self.end(line, RunFacts(seconds=frame.elapsed))
+
+    def _is_last_frame_again(self, frame: Frame) -> bool:
+        """tqdm draws it twice. A notebook keeps no other, so only the clock tells two runs apart."""
+        if self.running or frame.done != self.total:
+            return False
+        return self._drawn is None or abs((frame.elapsed or 0) - self._drawn[1]) <= 1
 
     def module(self, index: int, name: str, figures: Figures, *, done: bool = True) -> Event:
         return TensorQuantized(self.tool, text_layer(index), name, figures, done)

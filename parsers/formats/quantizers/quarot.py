@@ -9,8 +9,10 @@ from jobwatch.parsers.formats.quantizers.quantizer import LayerByLayer, one_run
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import frames
 
-_LAYER = re.compile(r"\bLayer (\d{1,9}): ")
-_MODULE = re.compile(r"(?<![\w.])([\w.]{1,200})\.(?:module|linear)\b")
+_LAYER = re.compile(
+    r"\bLayer (\d{1,9}):( self_attn\.[\w.]{1,200}+(?: ++(?:[a-z]\w{0,60}+\.[\w.]{1,200}+|fc\d))*+)"
+)
+_WRAPPERS = re.compile(r"\.(?:module|linear)\b")
 _BAR = " Quant.) Layers"
 
 
@@ -19,7 +21,7 @@ class QuaRot(LayerByLayer):
     tool = "QuaRot"
     reads = "QuaRot, SpinQuant and their forks: each layer's modules, or the bar over the layers"
     checked_against = "source"
-    literals = ("_proj.module", "_proj.linear", "-GPTQ Quantization Done-", _BAR)
+    literals = (": self_attn.", "-GPTQ Quantization Done-", _BAR)
     examples = (
         one_run(
             "-----GPTQ Quantization-----\n\n"
@@ -38,11 +40,12 @@ class QuaRot(LayerByLayer):
 
     def parse(self, line: Line) -> Iterator[Event]:
         text = line.text
-        if ("_proj.module" in text or "_proj.linear" in text) and (layer := _LAYER.search(text)):
-            index = int(layer[1])
-            yield from self.reach(line, index)
-            for name in _MODULE.findall(text, layer.end()):
-                yield self.module(index, name, Figures(), done=False)
+        if layer := _LAYER.search(text):
+            index, names = int(layer[1]), _WRAPPERS.sub("", layer[2]).split()
+            # One plain name alone could be any script's remark on a module.
+            if self.running or len(names) > 1 or _WRAPPERS.search(layer[2]):
+                yield from self.reach(line, index)
+                yield from (self.module(index, name, Figures(), done=False) for name in names)
         elif _BAR in text:
             for frame in frames(text):
                 if frame.label.endswith(_BAR):
