@@ -20,6 +20,7 @@ T = TypeVar("T")
 HOLD_SECONDS = 10.0
 """How long NULs near the end are given to turn into the text that they stand for."""
 
+_SIGNATURE = 12
 _SAMPLE = 512
 _NEAR_THE_END = 65_536
 _MARKS_IN_A_LIST = 256
@@ -152,8 +153,8 @@ class FileSource(Source):
         return start + gap if now < deadline else min(held_end, size)
 
     def _nuls_are_data(self, file: int) -> bool:
-        """As in UTF-16 and in archives, where they are strewn from the start."""
-        return sum(map(bool, os.pread(file, _SAMPLE, 0).split(b"\0"))) > 2
+        """As in UTF-16 and in archives, where they are strewn among the first few bytes."""
+        return b"\0" in os.pread(file, _SIGNATURE, 0).strip(b"\0")
 
     def _grow(self, file: int, size: int) -> None:
         count = min(size, _SAMPLE)

@@ -42,15 +42,15 @@ class PipeSource(StreamSource):
             waiting=None if size or ended else "waiting for input",
             notice=broken or self.spool.notice,
             caught_up=ended or self._follow,
+            alive=not ended,
             ended=ended,
         )
 
     def pass_through(self) -> None:
         if self.ended.is_set() or self._pipe is None:
             return
-        print("jobwatch: the pipe is still open, so its output goes on here", file=sys.stderr)
         sys.stdout.flush()
-        self.copy_to(sys.stdout.fileno())
+        self.copy_to(sys.stdout.fileno(), "the pipe is still open, so its output goes on here")
         self.ended.wait()
         if isinstance(self.copy_error, BrokenPipeError):
             raise self.copy_error

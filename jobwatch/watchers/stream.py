@@ -2,9 +2,11 @@
 
 import os
 import select
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from jobwatch.model.timeline import Timeline
 from jobwatch.watchers.source import Source
@@ -50,9 +52,12 @@ class StreamSource(Source):
         self.ended.set()
         self._wake()
 
-    def copy_to(self, descriptor: int, *, context: int = 0) -> None:
+    def copy_to(self, descriptor: int, message: str = "", *, context: int = 0) -> None:
         """Write all further bytes there too, after the lines in the last `context` bytes."""
         with self._copying:
+            if message:
+                with suppress(OSError):
+                    print(f"jobwatch: {message}", file=sys.stderr)
             start = max(self.spool.size - context, 0)
             recent = self.spool.read(start, context)
             self._copy = descriptor

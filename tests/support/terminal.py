@@ -37,7 +37,8 @@ class Terminal:
         env = {
             **os.environ,
             **dict.fromkeys(_INHERITED_LOOKS),
-            **{"TERM": "xterm-256color", "LANG": "C.UTF-8"},
+            "TERM": "xterm-256color",
+            "LANG": "C.UTF-8",
             **(env or {}),
         }
         self.process = subprocess.Popen(

@@ -27,32 +27,41 @@ class LostNewlines(Mending):
             return None
         # A bar that redraws repeats its label too, but only once between two CRs.
         text = max(head.split(b"\r"), key=len).removeprefix(b"\xef\xbb\xbf").decode("latin-1")
-        found = {prefix: _starts(prefix, text) for prefix in (_stamp(text), _label(text)) if prefix}
-        # Of two stacked prefixes, the outer is on no fewer lines, and comes first.
-        best = max(found, key=lambda it: (len(found[it]), -found[it][0]), default=None)
-        return best if best and len(found[best]) >= _FEWEST_RECORDS else None
+        prefixes = [prefix for prefix in (_stamp(text), _label(text)) if prefix]
+        records = {prefix: _records(text, prefix, prefixes) for prefix in prefixes}
+        best = max(records, key=records.__getitem__, default=None)
+        return best if best and records[best] >= _FEWEST_RECORDS else None
 
     def mend(self, data: bytes) -> bytes:
-        return re.sub(f" {self.variant}".encode(), b"\n", data)
+        return re.sub(f" (?={self.variant})".encode(), b"\n", data)
 
     def advance(self, below: SourceState) -> SourceState:
         return replace(super().advance(below), one_line=True)
 
 
-def _starts(prefix: str, text: str) -> list[int]:
-    return [found.start() for found in re.finditer(f"(?<![^ ]){prefix}", text)]
+def _records(text: str, prefix: str, prefixes: list[str]) -> int:
+    """How often `prefix` occurs, but for where it is stacked on another: the outer one splits."""
+    stacked = sum(
+        _count(text, rf"{other}\S{{0,16}} {prefix}") for other in prefixes if other != prefix
+    )
+    return _count(text, prefix) - stacked
+
+
+def _count(text: str, pattern: str) -> int:
+    return len(re.findall(f"(?<![^ ]){pattern}", text))
 
 
 def _stamp(text: str) -> str | None:
     """Only the commonest shape counts: a time in another shape is part of a message."""
     shapes = Counter(re.sub(r"\d", r"\\d", re.escape(stamp)) for stamp in _STAMP.findall(text))
-    return f"(?={shapes.most_common(1)[0][0]})" if shapes else None
+    return shapes.most_common(1)[0][0] if shapes else None
 
 
 def _label(text: str) -> str | None:
     found = list(_LABEL.finditer(text))
     recurring = [task for task, count in Counter(it[1] for it in found).items() if count > 1]
-    words_before = Counter(text[max(it.start() - 3, 0) : it.start()] for it in found)
-    if not recurring or len(words_before) < _FEWEST_RECORDS:
+    # Lines end in all sorts of ways; what always follows the same word belongs to that word.
+    line_ends = {text[max(it.start() - 3, 0) : it.start()] for it in found}
+    if not recurring or len(line_ends) < _FEWEST_RECORDS:
         return None
-    return rf"(?=\d{{1,{max(map(len, recurring))}}}:\s){_NOT_COUNTED}"
+    return rf"(?=\d{{1,4}}:\s){_NOT_COUNTED}\d{{1,{max(map(len, recurring))}}}:"

@@ -1,0 +1,115 @@
+"""`jobwatch run`."""
+
+import argparse
+import os
+import sys
+import termios
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import TextIO
+
+from jobwatch.analysis.status import assess
+from jobwatch.cli.running import output
+from jobwatch.cli.running.keyboard import in_the_foreground, pass_through
+from jobwatch.cli.running.signals import (
+    exit_as,
+    forwarding_signals,
+    handlers_restored,
+    leave_on_hang_up,
+)
+from jobwatch.cli.user_formats import load_user_formats
+from jobwatch.errors import UserError
+from jobwatch.follow.follower import Follower
+from jobwatch.inert import inert
+from jobwatch.parsers.format import Format
+from jobwatch.report.text import print_report
+from jobwatch.tui import launch
+from jobwatch.watchers.command import CommandSource
+from jobwatch.watchers.transcript import Transcript
+
+# As a shell has them.
+CANNOT_RUN, NOT_FOUND = 126, 127
+
+
+def run(arguments: argparse.Namespace) -> int:
+    argv = arguments.argv[1:] if arguments.argv[:1] == ["--"] else arguments.argv
+    if not argv:
+        raise UserError("name a command, as in `jobwatch run -- pip install torch`")
+    formats = load_user_formats(arguments.formats)
+    on_screen = launch.has_terminal() and in_the_foreground()
+    terminal = os.open("/dev/tty", os.O_RDWR) if on_screen else None
+    transcript: Transcript | None = None
+    if arguments.record is not None:
+        transcript = output.open_recording(arguments.record, overwrite=arguments.force)
+    elif on_screen:
+        transcript = output.open_log(argv)
+    try:
+        command = CommandSource(argv, terminal, transcript)
+    except OSError as error:
+        if transcript:
+            transcript.abandon()
+        _say(f"cannot run {argv[0]}: {error.strerror}")
+        return NOT_FOUND if isinstance(error, FileNotFoundError) else CANNOT_RUN
+
+    if terminal is None:
+        _run_unseen(command, formats)
+    else:
+        _run_on_screen(command, terminal, formats)
+    return exit_as(command.process.returncode)
+
+
+def _run_on_screen(command: CommandSource, terminal: int, formats: Sequence[Format]) -> None:
+    with forwarding_signals(command):
+        command.start()
+        leave_on_hang_up(command, terminal)
+        _show_dashboard(command, terminal, formats)
+        if left_early := not command.ended.is_set():
+            pass_through(command, terminal)
+    with suppress(OSError):
+        if not left_early:
+            print(*output.last_lines(command), sep="\n")
+        _report(command, formats, sys.stdout)
+        _say(output.where_it_is(command))
+
+
+def _show_dashboard(command: CommandSource, terminal: int, formats: Sequence[Format]) -> None:
+    modes = termios.tcgetattr(terminal)
+    try:
+        with handlers_restored():  # Textual leaves its own behind, which would crash at `fg`
+            launch.show_job(command, formats, leave_at_end=True)
+    except (Exception, SystemExit) as error:  # no fault of ours may end the job
+        with suppress(termios.error):
+            termios.tcsetattr(terminal, termios.TCSANOW, modes)
+        _say(f"the dashboard failed: {error!r}")
+
+
+def _run_unseen(command: CommandSource, formats: Sequence[Format]) -> None:
+    someone_looks = sys.stderr.isatty()
+    if not someone_looks:
+        command.spool.close()  # a week's output would fill the disk for nobody
+    with forwarding_signals(command):
+        command.copy_to(sys.stdout.fileno())
+        command.start()
+        command.ended.wait()
+    if isinstance(command.copy_error, BrokenPipeError):
+        return
+    if command.copy_error:
+        _say(f"cannot write the output: {command.copy_error.strerror}")
+    if someone_looks:
+        with suppress(OSError):
+            _report(command, formats, sys.stderr)
+    elif command.transcript_fault:
+        _say(command.transcript_fault)
+
+
+def _report(command: CommandSource, formats: Sequence[Format], file: TextIO) -> None:
+    view = Follower(command, formats).catch_up()
+    print(file=file)
+    print_report(view, assess(view, time.time()), file)
+    file.flush()
+
+
+def _say(message: str) -> None:
+    with suppress(OSError):
+        print(f"jobwatch: {inert(message)}", file=sys.stderr)

@@ -1,0 +1,49 @@
+"""Reads sources the way that tests need."""
+
+import time
+
+from jobwatch.model.source_state import SourceState
+from jobwatch.watchers.source import Source
+
+
+def eventually(condition, timeout=60):
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.01)
+    return result
+
+
+class Copy:
+    """What a reader that obeys the protocol has got from a source so far."""
+
+    def __init__(self, source):
+        self.source = source
+        self.state = SourceState()
+        self.data = b""
+
+    def update(self):
+        while True:
+            before, self.state = self.state, self.source.poll()
+            if before.generation != self.state.generation:
+                self.data = b""
+            assert self.state.size >= len(self.data), "it shrank within one generation"
+            while block := self.source.read(len(self.data), self.state.size - len(self.data)):
+                self.data += block
+            if self.state.caught_up:
+                return self
+            time.sleep(0.001)
+
+
+class Growing(Source):
+    """Bytes in memory, which arrive when the test says so."""
+
+    def __init__(self, data=b"", name="job.log"):
+        self.name = name
+        self.data = data
+
+    def poll(self):
+        return SourceState(size=len(self.data))
+
+    def read(self, offset, count):
+        return self.data[offset : offset + count]
