@@ -106,8 +106,8 @@ def test_a_job_is_sampled_on_its_node_once_it_runs(slurm, stand_in, opened):
     state_when(sampler, lambda state: "has not started" in (state.notice or ""))
     slurm.run("scontrol", "release", job)
     until(lambda: ROW in content(sampler))
-    (gpu,) = Follower(sampler).catch_up().job.gpus.devices.values()
-    assert (gpu.node, gpu.util_percent) == ("node01", 83)
+    (gpu,) = Follower(sampler).catch_up().job.gpus.items.values()
+    assert (gpu.node, gpu.sample.util_percent) == ("node01", 83)
     slurm.run("scancel", job)
     assert last_word(sampler) == "no live GPUs: the job has ended"
 

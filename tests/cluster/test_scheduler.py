@@ -31,9 +31,8 @@ def answer(program, *rows):
 
 def queued(job, state="RUNNING", task="N/A"):
     start, here = int(time.time()), os.getcwd()
-    return (
-        f"{job}|{job}|{task}|{state}|None|gpu7|1|gpu7|1|{start}|{start}|5:00|0|0|ana|tune|{here}|||"
-    )
+    reason = "Priority" if state == "PENDING" else "None"
+    return f"{job}|{job}|{task}|{state}|{reason}|gpu7|1|gpu7|1|{start}|{start}|5:00|0|0|ana|tune|{here}|||"
 
 
 def accounted(job, number, state="FAILED", code="1:0", more=""):

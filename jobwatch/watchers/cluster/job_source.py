@@ -8,7 +8,7 @@ from dataclasses import replace
 from jobwatch.errors import UserError
 from jobwatch.model.source_state import SourceState
 from jobwatch.model.timeline import Timeline
-from jobwatch.watchers.cluster.log_paths import Logs, expected_path, find_logs
+from jobwatch.watchers.cluster.log_paths import Logs, expected_path, find_logs, last_write
 from jobwatch.watchers.cluster.merged import MergedSource
 from jobwatch.watchers.cluster.scheduler import Scheduler
 from jobwatch.watchers.cluster.slurm import SlurmJob
@@ -35,10 +35,12 @@ class JobSource(Source):
         self._first_generation = 0
         self._job_changed = self._log_changed = time.monotonic()
         self._next_search = 0.0
+        self._last_write: float | None = None
         self._silence = _SHORTEST_SILENCE
         self._may_be_ending = False
         if follow:
             scheduler.follow(self._job.id)
+            self._hurry_if_in_passing()
 
     def poll(self) -> SourceState:
         now = time.monotonic()
@@ -84,13 +86,21 @@ class JobSource(Source):
             return
         self._job, self._job_changed, self._next_search = job, now, now
         self._logs = self._logs._replace(complete=False)  # a requeue may change %N or %r
-        if job.status and job.status.state == "COMPLETING":
-            self._scheduler.hurry()
+        self._hurry_if_in_passing()
         if isinstance(self._log, MergedSource):
             self._log.finished = False
 
+    def _hurry_if_in_passing(self) -> None:
+        """A job that is pending for no reason has only just been submitted."""
+        if status := self._job.status:
+            just_submitted = status.state == "PENDING" and not status.reason
+            if just_submitted or status.state == "COMPLETING":
+                self._scheduler.hurry()
+
     def _search(self, now: float) -> None:
         self._next_search = now + min((now - self._job_changed) / 10, _LONGEST_SEARCH_GAP)
+        if not self._job.has_run:
+            self._look_for_a_start()
         logs = find_logs(self._job)
         if self._log and not logs.paths:
             return
@@ -98,14 +108,17 @@ class JobSource(Source):
             self._open(logs.paths)
         self._logs = logs
 
+    def _look_for_a_start(self) -> None:
+        before, self._last_write = self._last_write, last_write(self._job)
+        if before is not None and before != self._last_write:
+            self._scheduler.hurry()
+
     def _open(self, paths: tuple[str, ...]) -> None:
         files = [FileSource(path, follow=self._follow) for path in paths]
         old, self._log = self._log, files[0] if len(files) == 1 else MergedSource(self.name, files)
         if old:
             old.close()
             self._first_generation += self._state.generation + 1
-        elif not self._job.has_run and not self._job.restarts:
-            self._scheduler.hurry()
         if self._wake:
             self._log.watch(self._wake)
 

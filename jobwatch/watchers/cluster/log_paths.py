@@ -31,13 +31,20 @@ def find_logs(job: SlurmJob) -> Logs:
     paths = tuple(dict.fromkeys(path for path in found if path))
     if job.from_controller or not job.has_run or (job.stdout and paths):
         return Logs(paths, complete=len(found) == len(wanted) and all(found))
-    guess = _guess(job)
-    return Logs(tuple(dict.fromkeys(guess + paths)), complete=True, guessed=bool(guess))
+    default = os.path.join(job.folder or "", f"slurm-{job.id}.out")
+    first = (default,) if os.path.isfile(default) else _guess(job)
+    guessed = bool(first) and default not in first
+    return Logs(tuple(dict.fromkeys(first + paths)), complete=True, guessed=guessed)
 
 
 def expected_path(job: SlurmJob) -> str | None:
     """Where standard output should be, with `*` for what only the node knows."""
     return _expand(job, job.stdout, "*") if job.batch and job.stdout else None
+
+
+def last_write(job: SlurmJob) -> float:
+    """To the expected path, by whichever job. Zero if there is no such file."""
+    return _modified(expected_path(job) or "")
 
 
 def _find(job: SlurmJob, pattern: str) -> str | None:
@@ -79,10 +86,8 @@ def _expand(job: SlurmJob, pattern: str, unknown: str) -> str:
 
 
 def _guess(job: SlurmJob) -> tuple[str, ...]:
-    """The default name, or else the newest files in the usual places that carry the job's id."""
+    """The newest output and error files in the usual places that carry the job's id."""
     folder = job.folder or ""
-    if os.path.isfile(default := os.path.join(folder, f"slurm-{job.id}.out")):
-        return (default,)
     ids = [f"{job.array}[_.-]0*{job.task}"] if job.task else []
     ids += [rf"{job.number}(?!_\d+\.)"] if job.number else []
     # With no word from Slurm, 12 could be any number in any name.
