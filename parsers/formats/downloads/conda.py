@@ -19,13 +19,15 @@ _BAR = re.compile(rf" *{_NAME} *\| {_SIZE} +\|(?: :)?[^|]{{1,400}}+\| +(?P<perce
 _NEW_PACKAGE = re.compile(r" +[\w.-]{1,100}+ +\S{1,200}?(?:::|~)")
 _FILLER = re.compile(r" *(?:package +\||-{9}|\.\.\. \(more hidden)")
 _NAME_IN_BAR = 20
+# A package's own message can come between "Executing transaction:" and its "done".
+_ACTIVATE = "# To activate this environment"
 
 
 class Conda(Format):
     name = "conda"
     reads = "the packages to download, their bars, what was installed"
     checked_against = "real output"
-    literals = (*_HEADINGS, "| 100%", "Preparing transaction:", "Executing transaction:")
+    literals = (*_HEADINGS, "| 100%", "Preparing transaction:", "Executing transaction:", _ACTIVATE)
     examples = (
         lists(
             "The following packages will be downloaded:\n\n"
@@ -78,10 +80,10 @@ class Conda(Format):
     def _transaction(self, text: str, writer: str) -> Iterator[Event]:
         if "Preparing transaction:" in text:
             yield DownloadsEnded("conda")
-        elif "Executing transaction:" in text and text.endswith("done"):
+        elif _ACTIVATE in text or ("Executing transaction:" in text and text.endswith("done")):
             if count := self._to_install.pop(writer, 0):
                 yield PackagesInstalled("conda", count)
-            yield finished("Executing transaction: done")
+            yield finished(text)
 
 
 def _advanced(bar: re.Match[str]) -> DownloadAdvanced:

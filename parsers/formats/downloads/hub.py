@@ -31,9 +31,11 @@ _FILE_LABEL = re.compile(
 )
 _ANNOUNCED = re.compile(r"Downloading '([^']{1,1000})' to '([^']{1,2000})\.incomplete'")
 _MOVED = "Download complete. Moving file to "
+_REFUSALS = ("' not found.", " not found in ", "Access denied. ", "Local entry not found")
 _GAVE_UP = re.compile(
-    r"Error: (?:(?:Repository|Model|Dataset|Revision) '[^']{1,200}' not found|File not found in repository"
-    r"|Access denied\. This repository)"
+    r"Error: (?:(?:Repository|Model|Dataset|Space) '[\w./-]{1,200}' not found\.$"
+    r"|(?:File|Revision) not found in (?:repository|model|dataset|space)\b"
+    r"|Access denied\. .{1,200} requires approval|Local entry not found)"
 )
 # Below this a file without a size is one that is sent compressed, and is here at once.
 _SMALL_BYTES = 50e6
@@ -53,7 +55,7 @@ class Hub(Format):
             "Downloading '",
             _MOVED,
         ),
-        *("✓ Downloaded", "' not found", "not found in repository", "Access denied. This"),
+        *("✓ Downloaded", *_REFUSALS),
     )
     examples = (
         lists(
@@ -93,7 +95,7 @@ class Hub(Format):
         lists(
             "Downloading 'a.json' to '/cache/blobs/5e1f.incomplete'\n"
             "Downloading 'sub/b.bin' to 'out/.cache/huggingface/download/sub/x=.77aa.incomplete'\n"
-            "\rb.bin:  50%|█████     | 5.00M/10.0M [00:01<00:01, 5.00MB/s]"
+            "\r(…)/resolve/main/sub/b.bin:  50%|█████     | 5.00M/10.0M [00:01<00:01, 5.00MB/s]"
             "Download complete. Moving file to /cache/blobs/5e1f",
             ("a.json", "done", None, None),
             ("sub/b.bin", "running", 5e6, 10e6),
@@ -121,11 +123,11 @@ class Hub(Format):
                 yield from self._bar(
                     Frame(label, done or 0, total, "B", None, None, rate, ""), writer
                 )
-        if "Download" in text:
-            yield from self._message(text)
-        elif _GAVE_UP.match(text):
+        if _GAVE_UP.match(text):
             yield DownloadsEnded(_TOOL, "failed")
             yield download_failed(text)
+        elif "Download" in text:
+            yield from self._message(text)
 
     def _message(self, text: str) -> Iterator[Event]:
         if announced := _ANNOUNCED.search(text):
@@ -156,11 +158,19 @@ class Hub(Format):
             self._keys.put((writer, label), key)
         state: DownloadState = "done" if complete else "running"
         yield DownloadAdvanced(
-            _TOOL, name, state, done, total, frame.rate, frame.remaining, key=key
+            _TOOL, file_name(name), state, done, total, frame.rate, frame.remaining, key=key
         )
 
     def _announced_key(self, label: str) -> str | None:
+        """A label is a name, the end of a name or URL, or the start of a name."""
         part = label.replace("(…)", "")
+        whole = {
+            len(name): key
+            for key, name in self._announced.items()
+            if f"/{part}".endswith(f"/{name}")
+        }
+        if whole:
+            return whole[max(whole)]
         return next((key for key, name in self._announced.items() if part in name), None)
 
     def _snapshot(self, frame: Frame, writer: str) -> Iterator[Event]:

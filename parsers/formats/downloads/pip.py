@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jobwatch.model import caps
-from jobwatch.model.downloads import DownloadAdvanced, DownloadsEnded, PackagesInstalled
+from jobwatch.model.downloads import DownloadAdvanced, PackagesInstalled
 from jobwatch.model.section import Capped, Event
 from jobwatch.parsers.format import Format
 from jobwatch.parsers.formats.downloads.transfers import file_name, finished, lists
@@ -97,22 +97,24 @@ class Pip(Format):
     )
 
     def __init__(self) -> None:
-        self._fetching: Capped[str, str] = Capped(caps.RANKS, "writers")
+        self._fetching: Capped[str, DownloadAdvanced] = Capped(caps.RANKS, "writers")
+        """By writer, the last news of the file in hand."""
 
     def parse(self, line: Line) -> Iterator[Event]:
         text, writer = line.text, line.place.origin.label
-        name = self._fetching.get(writer)
-        if name and (frame := _frame(name, text)):
+        last = self._fetching.get(writer)
+        if last and (frame := _frame(last.name, text)):
+            self._fetching[writer] = frame
             yield frame
         elif heading := _HEADING.search(text):
             yield from self._heading(heading, writer)
         elif closing := _CLOSING.search(text):
             yield from self._moved_on(writer)
             yield from _closing(closing)
-        elif name and any(words in text for words in _BROKE):
+        elif last and _broke(last, text):
             del self._fetching[writer]
-            yield DownloadsEnded("pip", "failed")
-        elif name and any(words in text for words in _MOVED_ON):
+            yield DownloadAdvanced("pip", last.name, "failed")
+        elif last and any(words in text for words in _MOVED_ON):
             yield from self._moved_on(writer)
 
     def _heading(self, heading: re.Match[str], writer: str) -> Iterator[Event]:
@@ -122,19 +124,26 @@ class Pip(Format):
         if name.endswith(".metadata"):
             yield from self._moved_on(writer)
         elif heading["verb"] == "Resuming download":
-            self._fetching.put(writer, name)
-            yield DownloadAdvanced("pip", name, "running", to_bytes(heading["done"]), total)
+            news = DownloadAdvanced("pip", name, "running", to_bytes(heading["done"]), total)
+            yield self._fetching.put(writer, news)
         elif name.endswith(".whl") or (as_pip_does and name.endswith(_SOURCE_ARCHIVES)):
             yield from self._moved_on(writer)
             if heading["verb"] == "Using cached":
                 yield DownloadAdvanced("pip", name, "cached", total_bytes=total, fresh=True)
             else:
-                self._fetching.put(writer, name)
-                yield DownloadAdvanced("pip", name, total_bytes=total, fresh=True)
+                news = DownloadAdvanced("pip", name, total_bytes=total, fresh=True)
+                yield self._fetching.put(writer, news)
 
     def _moved_on(self, writer: str) -> Iterator[Event]:
-        if name := self._fetching.pop(writer, None):
-            yield DownloadAdvanced("pip", name, "done")
+        last = self._fetching.pop(writer, None)
+        if last and last.state == "running":
+            yield DownloadAdvanced("pip", last.name, "done")
+
+
+def _broke(last: DownloadAdvanced, text: str) -> bool:
+    """An error that follows a bar with time left is that file's, whatever it says."""
+    cut_short = last.remaining and "ERROR: " in text
+    return last.state == "running" and bool(cut_short or any(words in text for words in _BROKE))
 
 
 def _frame(name: str, text: str) -> DownloadAdvanced | None:

@@ -104,6 +104,13 @@ class Wget(Format):
             ("v.txt", "done", 640, 640),
         ),
         lists(
+            _SAVING_TO
+            + "   100K .......... ....                                        1% 2.10M=0.1s\n"
+            "2026-02-03 08:15:01 (2.10 MB/s) - Connection closed at byte 116736. Giving up.",
+            ("corpus.tar", "failed", 102400, 2**23),
+            cause={"kind": "download_failed"},
+        ),
+        lists(
             _START + "HTTP request sent, awaiting response... 403 Forbidden\n"
             "2026-02-03 08:15:01 ERROR 403: Forbidden.",
             ("corpus.tar", "failed", None, None),
@@ -168,4 +175,7 @@ def _gave_up(line: Line, going: _Transfer | None) -> bool:
     """A refusal at an IPv6 address is left out, as wget goes on to the next address."""
     if _HTTP_ERROR.match(line.text):
         return bool(going) or line.place.time is not None
-    return bool(_GAVE_UP.match(line.text) or (going and line.text.startswith(_GAVE_UP_MIDWAY)))
+    return bool(
+        _GAVE_UP.match(line.text)
+        or (going and any(words in line.text for words in _GAVE_UP_MIDWAY))
+    )

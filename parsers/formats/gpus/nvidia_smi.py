@@ -123,7 +123,7 @@ def _begun(row: re.Match[str], node: str | None) -> GpuSampled:
 
 
 def _completed(gpu: GpuSampled, row: re.Match[str]) -> GpuSampled:
-    """`ERR!` for the fan or the power alone also occurs on cards that work."""
+    """`ERR!` for the fan, the power or the utilisation alone also occurs on cards that work."""
     memory = _MEMORY.search(row["memory"])
     return replace(
         gpu,
@@ -133,5 +133,5 @@ def _completed(gpu: GpuSampled, row: re.Match[str]) -> GpuSampled:
         temperature_c=reading(row["temp"]),
         power_w=reading(row["power"]),
         power_limit_w=reading(row["limit"]),
-        faulty=gpu.faulty or "ERR!" in (row["temp"], row["util"]),
+        faulty=gpu.faulty or row["temp"] == "ERR!",
     )
