@@ -1,6 +1,5 @@
 """How fast a count has been rising of late."""
 
-import math
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -50,7 +49,6 @@ def recent_rate(history: Sequence[Moment], stated: float | None = None) -> float
     """Per second: since the speed last changed, else over all but the start, which warms up.
 
     A bar's `stated` rate comes from a finer clock, so it stands unless the history contradicts it.
-    Even then it has a say, which shrinks as the history grows.
     """
     if len(history) < 2:
         return stated
@@ -60,12 +58,7 @@ def recent_rate(history: Sequence[Moment], stated: float | None = None) -> float
     start = last.done - (last.done - first.done) * _WINDOW_SHARE
     since = min(history[:-1], key=lambda each: abs(each.done - start))
     rate, span = _rate(since, last), last.seconds - since.seconds
-    if not stated:
-        return rate
-    if abs(span * rate / stated - span) <= _CLOCK_GRAIN:
-        return stated
-    weight = 1 / len(history)
-    return math.pow(rate, 1 - weight) * math.pow(stated, weight)
+    return stated if stated and abs(span * rate / stated - span) <= _CLOCK_GRAIN else rate
 
 
 def change(history: Sequence[Moment]) -> Change | None:

@@ -42,16 +42,20 @@ class Odometer:
             return self.step, self.total_steps
         if self.epoch is None or not self.total_epochs:
             return None
+        # `Epoch 0/24` may run up to `24/24`, which shows only then.
+        last_is_total = self.epoch == self.total_epochs and not (
+            self.first_epoch or self._fractional
+        )
+        epochs = self.total_epochs + last_is_total
         if self.step is None:
             over = self.epoch - self.first_epoch + self._epoch_over
-            done = self.epoch if self._fractional else over
-            return min(done, self.total_epochs), self.total_epochs
+            return min(self.epoch if self._fractional else over, epochs), epochs
         length = self.total_steps or self._epoch_length
         if not length or self._step_epoch is None or self._fractional:
             return None
         within = self.step if self.per_epoch else self.reading - (self._epoch_began or 0)
         done = (self._step_epoch - self.first_epoch) * length + min(within, length)
-        return min(done, self.total_epochs * length), self.total_epochs * length
+        return min(done, epochs * length), epochs * length
 
     def note_epoch(self, epoch: float, *, over: bool) -> None:
         before, self.epoch = self.epoch, epoch
@@ -68,12 +72,21 @@ class Odometer:
         else:
             self.reading += epoch - (before or 0)
 
+    def infer_epoch(self, step: int) -> None:
+        """Steps that begin again after an epoch's results belong to the next, as yet unnamed."""
+        if self.epoch is not None and self._epoch_over and step < (self.step or 0):
+            self.note_epoch(self.epoch + 1, over=False)
+
     def note_step(self, step: int, total: int | None, *, within_epoch: bool) -> None:
         before, epoch, last_epoch = self.step, self.epoch, self._step_epoch
-        turned = epoch is not None and last_epoch is not None and epoch > last_epoch
+        if last_epoch is None:
+            turned = epoch is not None and within_epoch and step < (before or 0)
+        else:
+            turned = epoch is not None and epoch > last_epoch
+        turned = turned and not self._fractional
         if before is None:
             self.reading = max(self.reading, step)
-        elif step > before or (step == before and not turned):
+        elif step > before or (step == before and not (turned and within_epoch)):
             self.reading += step - before
             if turned:
                 self._turn_epoch(self.reading, restarted=False)

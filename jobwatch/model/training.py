@@ -116,6 +116,8 @@ class Training(Section):
             return
         writer = place.origin.label if event.rank is None else str(event.rank)
         step = event.step if event.step is not None and self._counts(event, event.step) else None
+        if step is not None and event.epoch is None and event.within_epoch:
+            self.odometer.infer_epoch(step)
         if step is not None and self._is_late(event, step, writer, place):
             return
         self._advance(event, step, place)
@@ -175,7 +177,9 @@ class Training(Section):
             odometer.restarts,
             odometer.step is not None,
         )
-        if event.epoch is not None:
+        # An evaluation may number its epochs from 0 while training numbers them from 1.
+        looks_back = event.validation_loss is not None and event.loss is None
+        if event.epoch is not None and not (looks_back and event.epoch < (odometer.epoch or 0)):
             odometer.total_epochs = event.total_epochs or odometer.total_epochs
             odometer.note_epoch(event.epoch, over=event.loss is not None)
             if event.epochs_from_zero:

@@ -17,7 +17,7 @@ _HEADING = re.compile(r"Epoch \d{1,6}/\d{1,6}$")
 _FRAME = re.compile(
     rf"""
     (?: (?<![\d.])(?P<done>\d{{1,9}}+)/(?:(?P<total>\d{{1,9}}+)|Unknown)
-        (?:\ \[[=>.]{{1,80}}+\]|\ [━─]{{1,80}}+)?(?:\ -)?
+        (?P<bar>\ \[[=>.]{{1,80}}+\]|\ [━─]{{1,80}}+)?(?:\ -)?
       | ^\ *+- )
     \ (?P<eta>ETA:\ )?(?:(?P<seconds>\d{{1,7}}+)s|(?P<clock>{CLOCK}))
     (?:(?:\ -)?\ \d{{1,7}}+[mu]?s/epoch)?
@@ -73,6 +73,12 @@ class Keras(Format):
         _fits(" 80/250 [========>.....................] - ETA: 1:08 - loss: 0.7200", 80, 250, 0.72),
         _fits(" - 41s - loss: 0.4400 - acc: 0.8100 - val_loss: 0.5100", None, None, 0.44, acc=0.81),
         _fits(
+            "250/250 - 9s - 36ms/step - loss: 0.5500\n250/250 - 2s - 8ms/step - loss: 0.5100",
+            250,
+            250,
+            0.55,
+        ),
+        _fits(
             "250/250 [==============================] - 9s 36ms/step - loss: 0.5500\n"
             "40/40 [==============================] - 1s 20ms/step - loss: 0.9000",
             *(250, 250, 0.55),
@@ -102,6 +108,8 @@ class Keras(Format):
             elapsed, left = (seconds, None) if over else (None, seconds)
             label = self._heading if fitting else "evaluating"
             yield Progress(label, done, total, "step", elapsed, left, 1 / each if each else None)
+        if done == total and (not frame["bar"] or " - val_" in frame["figures"]):
+            self._heading = ""
         if reading is None:
             return
         if not fitting:

@@ -71,7 +71,8 @@ class Postfixes(Format):
             label = f"epoch {torchtune[1]} {label[torchtune.end() :]}"
         text = f"{label} | {frame.postfix}"
         reading = read(text)
-        if reading is None:
+        # A bar that is reset for the next epoch is first drawn with its old text.
+        if reading is None or (text == self._last and not frame.done):
             return
         layout, trained, metrics = reading
         evaluating = (layout.scope or scope_of(lone_words(label))) == "validation"
@@ -90,7 +91,6 @@ class Postfixes(Format):
 def _counted_by(frame: Frame, trained: Trained) -> Trained:
     done, total = int(frame.done), int(frame.total or 0) or None
     trained.elapsed = frame.elapsed
-    trained.epochs_from_zero = "v_num=" in frame.postfix  # Lightning
     if frame.unit.startswith("epoch") or (
         trained.epoch is None and _COUNTS_EPOCHS.search(frame.label)
     ):

@@ -56,6 +56,15 @@ EXAMPLES = (
     ),
     trains("Episode 310 | reward: -41.5 | epsilon: 0.12", 310, None, None, {"reward": -41.5}),
     trains("[2/25][40/780] Loss_D: 0.61 Loss_G: 3.90", 40, 780, None, {"Loss_G": 3.9}),
+    trains("Training loss (for one batch) at step 600: 0.7420", 600, None, 0.742),
+    trains("[step=45/800,epoch=0]\n    train/CrossEntropyLoss=6.250", 45, 800, 6.25),
+    trains(
+        "(epoch: 2, iters: 700, time: 0.210, data: 0.004) G_GAN: 0.9 G_L1: 21.5",
+        700,
+        None,
+        None,
+        {"G_L1": 21.5},
+    ),
     # PyTorch's language-model and ImageNet examples, and torchvision's references
     trains(
         "| epoch   4 |   600/ 1800 batches | lr 5.00 | ms/batch 31.20 | loss  5.12 | ppl   167.34",

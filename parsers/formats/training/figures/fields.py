@@ -27,9 +27,19 @@ _NO_FIGURE = re.compile(
     | (?:(?:{SLOT}-|(?:^|(?<=\[)|(?<=INFO\ )){SLOT}/){SLOT}\ )?
       {SLOT}(?::{SLOT}){{1,3}}(?![/\w])               # a time of day, or a duration
     | {SLOT}\ days?\b | {SLOT}(?:[hm]\ ?(?:{SLOT}|\d{{1,2}})){{1,2}}[ms]\b
-    | \.py[: ]{SLOT} | (?<=\w)/{SLOT} | {SLOT}\.\d
+    | \.(?:py|cpp|cc|go)[: ]{SLOT} | [\w>][.:][\w<>]{{1,40}}+:{SLOT}(?=\]|\ -\ (?![\w/]{{1,60}}+:{SLOT}))  # code
+    | (?<=\w)/{SLOT} | {SLOT}\.\d                     # a path, a version
     """,
     re.VERBOSE,
+)
+# `Loss at step 9: 0.5` is read as `step 9 | Loss: 0.5`.
+_COUNTER_WITHIN_NAME = re.compile(
+    rf"""
+    \b((?:[a-z]{{1,12}}\ ){{0,2}}(?:loss|cost|accuracy))(?:\ \([^()]{{1,40}}\))?
+    \ (?:at|after|for|in)\ ((?:step|epoch|iter|iteration|batch)\ ++{SLOT}(?:/{SLOT})?)
+    \ *+(?::|=|is)\ *+(-?{SLOT})
+    """,
+    re.VERBOSE | re.IGNORECASE,
 )
 _VALUE = re.compile(
     rf"""
@@ -42,7 +52,7 @@ _VALUE = re.compile(
     """,
     re.VERBOSE,
 )
-_UNIT = re.compile(r"%|[mu]?s|secs?|seconds|m|mins?|h|x|[KMGT]i?B|G|.*/.*")
+_UNIT = re.compile(r"%|[mu]?s|secs?|seconds|m|mins?|h|x|[KMGT]i?[Bb]|G|.*/.*")
 _SCALES = {None: 1.0, "k": 1e3, "K": 1e3, "M": 1e6, "B": 1e9}
 _CONSTRUCTOR = re.compile(r"(?:tensor|Array|array|np\.float\d\d)\(\[?$")
 _BREAK = re.compile(r"""[^\w ()@/%.+-]| {2}|(?:^| )[-/.+]+ |\. |\.\.|--""")
@@ -72,8 +82,9 @@ def template_of(texts: Sequence[str]) -> str:
         _OWN_SLOTS.sub("", text) + chr(_BASE + FIRST_NUMBER + number)
         for number, text in enumerate(texts)
     )
-    template = _NOT_FINITE.sub(_as_slot, template[:-1])
-    return _NO_FIGURE.sub(" | ", template)
+    template = template[:-1].replace("\N{FULLWIDTH COLON}", ":").replace("/max_steps", "")
+    template = _NO_FIGURE.sub(" | ", _NOT_FINITE.sub(_as_slot, template))
+    return _COUNTER_WITHIN_NAME.sub(r"\2 | \1: \3", template)
 
 
 def _as_slot(found: re.Match[str]) -> str:

@@ -2,7 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import lru_cache
+from typing import NamedTuple
 
 from jobwatch.parsers.formats.training.figures import vocabulary as known
 from jobwatch.parsers.formats.training.figures.fields import (
@@ -22,10 +24,12 @@ from jobwatch.parsers.formats.training.figures.vocabulary import (
 _NO_REPORT = re.compile(
     rf"""
       Namespace\( | Config\( | Arguments\( | \ --[a-z] | ^\ *+(?:\+\ |\#\ |wandb:|File\ ")
-    | \b(?:print|assert|raise)[ (] | Error: \ [A-Za-z]{{1,20}}\ [a-z] | Warning:
+    | \b(?:print|assert|raise)[ (] | Error: \ [A-Za-z]{{1,20}}\ [a-z] | Warning: | ==\ ?{SLOT} | {SLOT}\ \*\ [a-z(]
+    | ^\ *+train_loss\ ++=\ ++{SLOT}$  # the whole run's mean, from Hugging Face's scripts
     | (?i: quantiz | gptq
-         | ^(?:(?!loss).){{0,300}}?\b(?:layers?|blocks?)[ ._:='"]{{0,4}}(?:\d|{SLOT})
+         | ^(?:(?!loss).){{0,300}}?\b(?:layer|blocks?|layers(?![:=]))[ ._:='"]{{0,4}}(?:\d|{SLOT})
          | ^(?:(?!loss).){{0,300}}?\b(?:improved?|saved|saving|loaded|loading|resum\w++|restor\w++)\b
+         | loss\ (?:decreased|increased|improved)\ (?:\(|from)
          | ^\W{{0,9}}(?:new\ )?best\b(?!\ loss) )
     """,
     re.VERBOSE,
@@ -35,6 +39,7 @@ _NAMES_A_STEP_TIME = re.compile(
     r"|(?:elapsed )?(?:time|ms|s|sec) (?:per )?(?:step|it|iter|iteration|batch)"
 )
 _NAMES_ELAPSED = re.compile(r"(?:train|training|total|elapsed|wall) time|elapsed|time elapsed|t")
+_STEPS_PER_SECOND = re.compile(r"(?i)(?:train )?(?:it|iters?|steps?)/s(?:ec)?")
 _SECONDS_IN = {
     "ms": 1e-3,
     "s": 1.0,
@@ -46,6 +51,21 @@ _SECONDS_IN = {
 }
 _LONGEST_NAME = 48
 _MOST_NAME_WORDS = 7
+
+
+class LossKind(IntEnum):
+    """In order of preference."""
+
+    PLAIN = 0
+    MEAN = 1
+    TERM = 2
+    """Perhaps one part of a sum: `kl_loss`."""
+
+
+class _Loss(NamedTuple):
+    kind: LossKind
+    slot: int
+    named_training: bool
 
 
 @dataclass(slots=True)
@@ -64,12 +84,14 @@ class Layout:
     seconds_each: tuple[int, float] | None = None
     metrics: dict[str, int] = field(default_factory=dict)
     factors: list[tuple[int, float]] = field(default_factory=list)
+    steps_per_second: int = NOTHING
     within_epoch: bool = False
+    lightning: bool = False
+    """Epochs count from 0, and a total is the last one's index."""
     scope: Scope | None = None
     """What the line is about when it begins."""
     loss_is_named_training: bool = False
-    loss_is_plain: bool = False
-    """Called `loss` or the like, and not a mean or one term of a sum."""
+    loss_kind: LossKind | None = None
     has_results: bool = False
     """It holds a figure of quality or speed, as a list of settings does not."""
     opens_with_counter: bool = False
@@ -84,7 +106,11 @@ def layout_of(texts: tuple[str, ...]) -> Layout | None:
     if _NO_REPORT.search(template):
         return None
     fields, rest = fields_of(template)
-    return _Surveyor(fields, rest).layout if fields else None
+    if not fields:
+        return None
+    layout = _Surveyor(fields, rest).layout
+    layout.lightning = "v_num" in template
+    return layout
 
 
 class _Surveyor:
@@ -95,8 +121,10 @@ class _Surveyor:
         self._scope: Scope | None = None
         self._begun = False
         self._epoch_came = False
+        self._vague = False
+        self._about_loss = False
         self._steps: list[tuple[bool, int, Field, bool]] = []
-        self._losses: dict[bool, list[tuple[int, int, bool]]] = {False: [], True: []}
+        self._losses: dict[bool, list[_Loss]] = {False: [], True: []}
         self._times: list[tuple[str, Field]] = []
         for each, following in zip(fields, [*fields[1:], None], strict=True):
             self._take(each, following)
@@ -110,11 +138,11 @@ class _Surveyor:
         self._scope = scope_of(loose + lone_words(each.name)) or self._scope
         if not self._begun:
             layout.scope = self._scope
-        layout.loose_words += len(loose)
+        layout.loose_words = len(loose) + (0 if "INFO" in each.lead else layout.loose_words)
         for slot, factor in ((each.value, each.factor), (each.total, each.total_factor)):
             if factor != 1:
                 layout.factors.append((slot, factor))
-        if words[-1:] in (["rank"], ["gpu"]) and len(words) < 3 and not each.unit:
+        if words in (["rank"], ["gpu"], ["global", "rank"]) and not each.unit:
             layout.rank = layout.rank or (
                 each.value if words[-1] == "rank" or not self._begun else NOTHING
             )
@@ -174,14 +202,11 @@ class _Surveyor:
             return
         words = words_of(name)
         present = frozenset(words)
-        if (
-            not words
-            or words[-1] in known.IDENTITY - {"gpu"}
-            or not known.SETTING.isdisjoint(present)
-        ):
+        if known.is_no_metric(name, words):
             return
         is_quality = not known.QUALITY.isdisjoint(present) or (words == ["cost"] and not each.unit)
         is_result = is_quality or not known.SPEED.isdisjoint(present)
+        self._vague |= not known.VAGUE_QUALITY.isdisjoint(present) and len(words) <= 2
         if not (self._begun or is_result or each.assigned):
             return
         scope = scope_of(words) or self._scope
@@ -190,10 +215,14 @@ class _Surveyor:
         if each.unit and each.unit[0] != "/" and not is_quality and "(" not in name:
             name = f"{name} ({each.unit})"
         layout.metrics.setdefault(name[-_LONGEST_NAME:], each.value)
-        layout.has_results |= is_result
+        layout.has_results |= is_result or (len(layout.metrics) > 1 and self._vague)
         self._begun |= is_result
         self._times.append((" ".join(words), each))
-        if "loss" in present or "losses" in present or words == ["cost"]:
+        # `loss: train 0.5, val 0.6` says `loss` only once.
+        bare_scope = len(words) == 1 and scope_of(words) is not None
+        carried = bare_scope and (self._about_loss or "loss" in lone_words(each.lead))
+        self._about_loss = carried or "loss" in present or "losses" in present
+        if self._about_loss or words == ["cost"]:
             self._take_loss(each, present - {"cost"}, scope)
         elif "".join(words).endswith(("gradnorm", "gradientnorm", "gnorm")) or words == ["norm"]:
             layout.grad_norm = layout.grad_norm or each.value
@@ -202,8 +231,15 @@ class _Surveyor:
         if each.unit or not known.NO_LOSS.isdisjoint(words):
             return
         others = words - known.PLAIN_LOSS - known.TRAINING - known.VALIDATION
-        kind = 0 if not others else 1 if others <= known.MEAN_LOSS else 2
-        self._losses[scope == "validation"].append((kind, each.value, scope == "training"))
+        kind = (
+            LossKind.TERM
+            if others - known.MEAN_LOSS
+            else LossKind.MEAN
+            if others
+            else LossKind.PLAIN
+        )
+        named_training = scope == "training" or "epoch" in words
+        self._losses[scope == "validation"].append(_Loss(kind, each.value, named_training))
 
     def _choose_step(self) -> None:
         if self._steps:
@@ -218,10 +254,9 @@ class _Surveyor:
     def _choose_losses(self) -> None:
         layout = self.layout
         if chosen := _the_loss(self._losses[False]):
-            kind, layout.loss, layout.loss_is_named_training = chosen
-            layout.loss_is_plain = kind == 0
+            layout.loss_kind, layout.loss, layout.loss_is_named_training = chosen
         if chosen := _the_loss(self._losses[True]):
-            layout.validation_loss = chosen[1]
+            layout.validation_loss = chosen.slot
 
     def _choose_times(self) -> None:
         layout = self.layout
@@ -229,6 +264,8 @@ class _Surveyor:
         metered = any(name in ("data", "data time") for name, _ in self._times)
         for name, each in self._times:
             words = name.split()
+            if _STEPS_PER_SECOND.fullmatch(each.unit or each.name) and layout.step:
+                layout.steps_per_second = each.value
             unit = each.unit.partition("/")[0] or next((w for w in words if w in _SECONDS_IN), "")
             factor = _SECONDS_IN.get(unit or ("s" if metered else ""))
             if factor is None:
@@ -249,10 +286,10 @@ class _Surveyor:
                 layout.seconds_each = (each.value, factor)
 
 
-def _the_loss(losses: list[tuple[int, int, bool]]) -> tuple[int, int, bool] | None:
+def _the_loss(losses: list[_Loss]) -> _Loss | None:
     """The plainest one. Of several terms without their sum, none stands for the whole."""
-    best = min(losses, key=lambda loss: loss[0], default=None)
-    return None if best is None or (best[0] == 2 and len(losses) > 1) else best
+    best = min(losses, default=None)
+    return None if best is None or (best.kind is LossKind.TERM and len(losses) > 1) else best
 
 
 def _without_prose(each: Field) -> str:

@@ -46,14 +46,17 @@ def read(text: str) -> Reading | None:
             trained.total_steps = _count(slots[layout.total_steps])
     if layout.epoch and slots[layout.epoch] < _LARGEST_COUNT:
         trained.epoch = slots[layout.epoch]
+        trained.epochs_from_zero = layout.lightning
         if layout.total_epochs:
-            trained.total_epochs = _count(slots[layout.total_epochs])
+            trained.total_epochs = _count(slots[layout.total_epochs] + layout.lightning)
     if layout.rank:
         trained.rank = _count(slots[layout.rank])
     if timed := layout.elapsed:
         trained.elapsed = _seconds(slots[timed[0]] * timed[1])
     if timed := layout.seconds_each:
         trained.seconds_each = _seconds(slots[timed[0]] * timed[1])
+    elif rate := slots[layout.steps_per_second]:
+        trained.seconds_each = _seconds(1 / rate)
     quote_if_not_finite(trained, text)
     metrics = {name: slots[slot] for name, slot in layout.metrics.items()}
     if metrics.get("time", 0) > _LARGEST_COUNT:

@@ -36,9 +36,11 @@ NO_COUNTER = _set(
 QUALITY = _set(
     "loss acc accuracy acc1 acc5 top1 top5 prec precision recall f1 auc auroc map miou iou dice"
     " ppl perplexity bpb bpc bleu rouge wer cer psnr ssim fid mse mae rmse r2 nll kl entropy"
-    " reward rewards return score err error"
+    " reward rewards"
 )
-SPEED = _set("tps mfu tflops throughput wps ips fps tok tokens samples")
+# These are said of many things besides a model.
+VAGUE_QUALITY = _set("return score err error train val valid")
+SPEED = _set("tps mfu tflops throughput wps ips fps tok tokens sec")
 SETTING = _set(
     "size seqlen seq workers seed decay momentum every interval freq coef coeff factor"
     " warmup patience dropout beta1 beta2 eps fn type"
@@ -46,7 +48,7 @@ SETTING = _set(
 # The last word of a name that tells who or when, not how well.
 IDENTITY = _set(
     "rank pid id idx index port line job node gpu device cuda worker process task fold trial run"
-    " version num timestamp ts date eta remaining left created info debug warning py"
+    " code version num timestamp ts date eta remaining left created info debug warning percentage progress"
 )
 PLAIN_LOSS = _set("loss losses total lm reduced step batch iter value current cur global set last")
 MEAN_LOSS = _set("avg average averaged ave mean running epoch smooth smoothed ema moving")
@@ -67,6 +69,13 @@ def words_of(name: str) -> list[str]:
     ]
 
 
+def is_no_metric(name: str, words: list[str]) -> bool:
+    """An id, a time of day or a setting. `tokens/s/gpu` only ends like an id."""
+    if not words or not SETTING.isdisjoint(words):
+        return True
+    return words[-1] in IDENTITY and "per" not in words and "/s" not in name
+
+
 def scope_of(words: list[str]) -> Scope | None:
     for word in reversed(words):
         if word in VALIDATION:
@@ -77,5 +86,5 @@ def scope_of(words: list[str]) -> Scope | None:
 
 
 def lone_words(text: str) -> list[str]:
-    """Words that stand alone, and are no part of a path or an identifier."""
-    return [word.lower() for word in _LONE_WORD.findall(text)]
+    """Words that stand alone, and are no part of a path, an identifier or a logging prefix."""
+    return [word.lower() for word in _LONE_WORD.findall(text.rpartition("INFO")[2])]
