@@ -12,6 +12,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 
+from jobwatch.model import caps
 from jobwatch.model.source_state import SourceState
 from jobwatch.watchers.stream import BLOCK, StreamSource
 from jobwatch.watchers.transcript import Transcript
@@ -34,7 +35,8 @@ class CommandSource(StreamSource):
         self, argv: Sequence[str], terminal: int | None, transcript: Transcript | None
     ) -> None:
         """Raises OSError if the command cannot be started."""
-        super().__init__(shlex.join(argv))
+        name = shlex.join(argv)
+        super().__init__(name if len(name) <= caps.NAME else f"{name[: caps.NAME - 1]}…")
         self.terminal = terminal
         self.transcript = transcript
         self.master, self._slave = os.openpty()

@@ -6,7 +6,8 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 
-_STEP_MS = 20
+# watchfiles wakes up once a step, and reports a write within two.
+_STEP_MS = 25
 _STOP_SECONDS = 0.5
 
 

@@ -51,6 +51,7 @@ class PipeSource(StreamSource):
             return
         sys.stdout.flush()
         self.copy_to(sys.stdout.fileno(), "the pipe is still open, so its output goes on here")
+        self.spool.close()  # nobody will read it again
         self.ended.wait()
         if isinstance(self.copy_error, BrokenPipeError):
             raise self.copy_error

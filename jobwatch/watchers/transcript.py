@@ -12,6 +12,7 @@ from jobwatch.watchers.stream import write_all
 
 # JSON holds only text, so bytes that are no UTF-8 become Latin-1, as the parsers read them too.
 _STRAY_BYTES = {0xDC00 + byte: byte for byte in range(0x80, 0x100)}
+_LONGEST_COMMAND = 4_096  # readers look for the header's end in the first 64 KiB
 
 
 class Transcript:
@@ -75,7 +76,7 @@ class Recording(Transcript):
                 "width": size.columns,
                 "height": size.lines,
                 "timestamp": int(time.time()),
-                "command": shlex.join(argv),
+                "command": shlex.join(argv)[:_LONGEST_COMMAND],
                 "env": {"TERM": os.environ.get("TERM", "")},
             }
         )

@@ -18,7 +18,6 @@ from support.terminal import Terminal
 
 RUN = [*JOBWATCH, "run"]
 HANDED_OVER = "has your keys now"
-# The marker is put together as it runs, because the dashboard shows the command line too.
 SLEEPS = "import os, time; print('pid', os.getpid(), 'asleep', flush=True); time.sleep(120)"
 ASLEEP = re.compile(r"pid (\d+) asleep")
 
@@ -77,16 +76,15 @@ class TestWithNoTerminal:
     )
     def test_a_signal_reaches_the_command(self, number):
         program = f"import signal, sys; signal.signal({number}, lambda *_: sys.exit(42)); {SLEEPS}"
-        # On a terminal only for the sake of its clean signal settings.
-        script = 'exec "$@" >out 2>&1'
-        with Terminal(
-            ["setsid", "-w", "sh", "-c", script, "sh", *RUN, *python(program)]
-        ) as terminal:
-            asleep = eventually(
-                lambda: os.path.exists("out") and ASLEEP.search(Path("out").read_text())
-            )
-            psutil.Process(int(asleep[1])).parent().send_signal(number)
-            assert terminal.wait_exit() == 42
+        with subprocess.Popen(
+            [*RUN, *python(program)],
+            stdout=subprocess.PIPE,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # we may have it ignored
+        ) as process:
+            process.stdout.readline()
+            process.send_signal(number)
+            assert process.wait(60) == 42
 
     @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
     def test_death_by_a_signal_is_passed_on(self, number):

@@ -2,7 +2,6 @@ import gzip
 import json
 import os
 import subprocess
-import sys
 import time
 from contextlib import closing
 
@@ -14,15 +13,6 @@ from support.sources import Copy, eventually
 from support.terminal import Terminal
 
 BAR = "\r 70%|███████   | 7/10 [00:07<00:03,  1.00it/s]"
-LEAVES_THE_DASHBOARD = """
-import os, time
-from jobwatch.watchers.sources import open_source
-source = open_source("-", follow=True)
-os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-while not source.poll().size:
-    time.sleep(0.01)
-source.pass_through()
-"""
 
 
 @pytest.fixture
@@ -87,12 +77,14 @@ def test_a_terminal_is_no_pipe():
         assert "standard input is a terminal" in terminal.text()
 
 
-def test_leaving_passes_the_rest_of_an_open_pipe_through():
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(
-        [sys.executable, "-c", LEAVES_THE_DASHBOARD], bufsize=0, **pipes
-    ) as process:
-        process.stdin.write(b"seen\n")
-        assert b"still open" in process.stderr.readline()
-        assert process.communicate(b"rest\n" * 50_000, timeout=60)[0] == b"rest\n" * 50_000
-        assert process.returncode == 0
+def test_keys_work_behind_a_pipe_and_leaving_passes_the_rest_through():
+    with Terminal([*JOBWATCH, "tail", "-"], stdin=subprocess.PIPE) as terminal:
+        with terminal.process.stdin as job:
+            os.write(job.fileno(), b"quick start\n")
+            terminal.wait_for("quick start")
+            terminal.send("q")
+            terminal.wait_for("the pipe is still open")
+            os.write(job.fileno(), b"the rest\n")
+            terminal.wait_for("the rest")
+        assert terminal.wait_exit() == 0
+        assert terminal.restored

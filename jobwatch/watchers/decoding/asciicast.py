@@ -12,6 +12,7 @@ from jobwatch.model.timeline import Timeline
 from jobwatch.watchers.decoding.layer import Store, Transcoding
 
 _MOST_MARKS = 262_144
+_LONG_LINE = 2**20
 _LONGEST_LINE = 32 * 2**20
 _LATEST = 1e10
 _HEADLESS = "without a header"
@@ -72,7 +73,8 @@ class Asciicast(Transcoding):
         if len(self._line) < _LONGEST_LINE:
             self._line += rest
         # A last line needs no newline to be whole.
-        if rest.rstrip().endswith((b'"]', b"}")) and self._take(self._line, output):
+        may_be_whole = rest.rstrip().endswith((b'"]', b"}")) and len(self._line) < _LONG_LINE
+        if may_be_whole and self._take(self._line, output):
             self._line.clear()
         yield bytes(output)
 
