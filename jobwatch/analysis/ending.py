@@ -99,7 +99,8 @@ def _from_scheduler(scheduler: SchedulerState) -> Cause | None:
 def _exit_words(status: int) -> str:
     if status > 0:
         return f"exited with status {status}"
-    return f"died of signal {-status} ({signal.strsignal(-status) if -status < signal.NSIG else 'unknown'})"
+    name = signal.strsignal(-status) if -status < signal.NSIG else None
+    return f"died of signal {-status}" + (f" ({name})" if name else "")
 
 
 def _better_of(view: View, stated: Cause | None, witnessed: Cause) -> Cause:

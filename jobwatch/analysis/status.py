@@ -69,7 +69,7 @@ def assess(view: View, now: float) -> Status:
         ]
     return Status(
         *(end.outcome, end.cause, activity, detail, quiet),
-        _elapsed(view, now, going=going),
+        _elapsed(view, progress, now, going=going),
         *(progress, seconds_left, seconds_to_limit),
         alerts=(*troubles, *_alerts(view, end)),
         troubles=len(troubles),
@@ -133,7 +133,7 @@ def _seconds_to_limit(view: View, now: float) -> float | None:
     )
 
 
-def _elapsed(view: View, now: float, *, going: bool) -> float | None:
+def _elapsed(view: View, progress: MainProgress | None, now: float, *, going: bool) -> float | None:
     """By the scheduler; else by the longest of the spans that the log is known to cover."""
     scheduler, arrivals = view.source.scheduler, view.arrivals
     if is_queued(view.source):
@@ -141,13 +141,16 @@ def _elapsed(view: View, now: float, *, going: bool) -> float | None:
     if scheduler and scheduler.started and not view.rewound:
         until = (scheduler.ended or view.source.modified) if scheduler.final else now
         return None if until is None else max(until - scheduler.started, 0)
-    spans = [bar.frame.elapsed for bar in view.job.bars.items.values() if bar.frame.elapsed]
+    spans = [sum(stage.seconds or 0 for stage in view.job.stages.items.values())]
+    bar = view.job.bars.items.newest()
+    if bar and progress and bar.place == progress.place and not bar.finished and bar.passes == 1:
+        spans.append(bar.frame.elapsed or 0)
     if view.first_stamp is not None and view.last_stamp is not None:
         spans.append(view.last_stamp - view.first_stamp)
     if arrivals.times and not arrivals.start:
         until = now if going and not _ignores_clock(view) else arrivals.times[-1]
         spans.append(until - arrivals.times[0])
-    longest = max(spans, default=0)
+    longest = max(spans)
     return longest if longest > 0 else None
 
 

@@ -10,7 +10,12 @@ from jobwatch.model.place import Place
 # Other ranks' tracebacks belong to the same crash while they are this near, in bytes.
 _SAME_CRASH = 262_144
 # This many bytes with no word of failure show that the job went on, whatever they say.
-_OUTLIVED_AFTER = {Fate.CAUGHT: 6_000, Fate.ESCAPED: 65_536, Fate.DYING: 262_144}
+_OUTLIVED_AFTER = {
+    Fate.CAUGHT: 6_000,
+    Fate.ESCAPED: 65_536,
+    Fate.DYING: 262_144,
+    Fate.DEAD: 262_144,
+}
 # A caught error of these kinds is an everyday event, and says little about a later crash.
 _EVERYDAY = ("exception", "import_error", "download_failed")
 _STOPPED = ("cancelled", "exit_code")

@@ -201,6 +201,8 @@ class Verdict(Section):
     def _fail(self, event: Failed, place: Place) -> None:
         if self.requeued and self._is_part_of_requeue(event, place, self.requeued):
             return
+        if event.kind == "cancelled" and event.role is Role.EXIT and self._work_is_done(place):
+            return  # helpers that ran in the background are being cleared away
         if self.incident:
             if displaced := self.incident.join(event, place):
                 self._remember(displaced)
@@ -210,6 +212,10 @@ class Verdict(Section):
             self.incident = self._open_incident(event, place)
         if self.incident and event.role is not Role.HINT:
             self.incident.mark, self.incident.moved = self.headway.mark(), False
+
+    def _work_is_done(self, place: Place) -> bool:
+        closing = self.closing_at(place.offset)
+        return closing is not None and (self.worked or closing.whole_job)
 
     @staticmethod
     def _is_part_of_requeue(event: Failed, place: Place, requeued: Place) -> bool:

@@ -11,10 +11,11 @@ from jobwatch.parsers.formats.failures.schedulers import Containers, Lsf, Pbs
 from jobwatch.parsers.formats.failures.shell import Shell
 from jobwatch.parsers.formats.failures.slurm import Slurm
 from jobwatch.parsers.formats.failures.tracebacks import Tracebacks
+from jobwatch.parsers.formats.failures.trainers import Trainers
 from jobwatch.parsers.formats.failures.warnings import Warnings
 
 FORMATS: tuple[type[Format], ...] = (
-    *(Tracebacks, Native, Shell, Installers, Torchrun, Distributed),
+    *(Tracebacks, Native, Shell, Installers, Torchrun, Distributed, Trainers),
     *(Slurm, Pbs, Lsf, Containers),
     *(Errors, Warnings, Checkpoints, ClosingLines),
 )

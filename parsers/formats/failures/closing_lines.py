@@ -9,7 +9,7 @@ from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.formats.failures.glue import unglued
 from jobwatch.parsers.line import Line
 
-_ORNAMENT = r"[^\w+\"'$]{0,100}+(?:[\w ]{1,20}\] ?)?"
+_ORNAMENT = r"[^\w+\"'$]{0,100}+(?:[\w ]{1,20}\]\ ?)?"
 _OVER = r"(?:(?:is|has|have|was)\ )?(?:successfully\ )?(?:completed?|finished|done|ended|succeeded)"
 # What may follow: nothing that makes it one item of many, or a remark about something else.
 _REST = r"(?:\ successfully)?(?:\W*+$|[.!:,]\ |\ ?[-(|]|\ (?:at|in|on|after)\b)"
@@ -21,18 +21,17 @@ _CLOSING = re.compile(
     rf"""(?ix) {_ORNAMENT}
     (?: (?P<job> (?:the\ |slurm\ )?(?:job|script|pipeline)(?:\ \d[\d_]{{0,20}})?\ {_OVER}{_REST}
                | all\ (?:(?:jobs|tasks|steps|runs|experiments)\ )?(?:done|finished|completed?)(?!,){_REST}
-               | (?-i:END)\ (?:\d{{1,12}}|TIME):\ \S )
-      | (?P<work> (?:all\ |model\ )?(?:{_WORK})\ {_OVER}{_REST}
-               | (?:finish(?:ed)?|done|completed)\ (?:with\ )?(?:{_WORK}){_REST} )
+               | (?-i:END)\ \d{{1,12}}:\ \S )
+      | (?P<work> (?:[a-z][\w-]{{0,20}}\ ){{0,2}}(?:{_WORK})\ {_OVER}{_REST}
+               | (?:finish(?:ed)?|done|completed)\ (?:with\ )?(?:{_WORK}){_REST}
+               | wandb:\ Find\ logs\ at: )
       | (?:done|finished|completed)(?:\ successfully)?(?:\W*+$|\ (?:at|in)\ \w|:\ \d)
     )"""
 )
 _OPENING = re.compile(
-    rf"{_ORNAMENT}(?:Start(?:ing)? (?!time)|Launching |Resuming |Loading (?:the )?(?:model|data)|Running (?:training|[Ee]val))"
+    rf"{_ORNAMENT}(?:Start(?:ing)? (?!time)|Job started|Launching |Resuming |Loading (?:the )?(?:model|data)|Running (?:training|[Ee]val))"
 )
 _BAD_NEWS = re.compile(r"(?i)(?<!0 )\b(?:fail|error)|exit code|status|moving file")
-# `Job finished` is also what a script says before it has started anything.
-_TOO_EARLY = 200
 
 
 class ClosingLines(Format):
@@ -40,8 +39,8 @@ class ClosingLines(Format):
     reads = "`Training complete`, `Job finished at …`, `Done.`, and the lines that begin more work"
     checked_against = "real output"
     literals = (
-        *("omplete", "OMPLETE", "inish", "INISH", "Done", " done", "done ", "DONE", " ended", " Ended", "ucceeded", "END "),
-        *("Start ", "Starting ", "Launching ", "Resuming ", "Loading model", "Loading the ", "Loading data", "Running training", "Running eval", "Running Eval"),
+        *("omplete", "OMPLETE", "inish", "INISH", "Done", " done", "done ", "DONE", " ended", " Ended", "ucceeded", "END ", "Find logs at"),
+        *("Start ", "Starting ", "Job started", "Launching ", "Resuming ", "Loading model", "Loading the ", "Loading data", "Running training", "Running eval", "Running Eval"),
     )  # fmt: skip
     examples = (
         *(
@@ -71,10 +70,9 @@ class ClosingLines(Format):
             return
         message = unglued(line).message
         if closing := _CLOSING.match(message):
-            whole_job = bool(closing["job"])
-            if not _BAD_NEWS.search(message) and not (
-                message.startswith("END") and line.place.offset < _TOO_EARLY
-            ):
-                yield Finished(message, whole_job, echoed=True, vague=not closing.lastgroup)
+            if not _BAD_NEWS.search(message):
+                yield Finished(
+                    message, bool(closing["job"]), echoed=True, vague=not closing.lastgroup
+                )
         elif _OPENING.match(message):
             yield Began()

@@ -61,7 +61,17 @@ class Errors(Format):
     reads = "lines logged as errors, and exceptions without a traceback"
     checked_against = "real output"
     literals = (
-        *(*_LEVELS, *_DISK, "rror: ", "Exception: ", "atal: ", "g failed", "b failed", "n failed"),
+        *(
+            *_LEVELS,
+            *_DISK,
+            "Error: ",
+            " error: ",
+            "Exception: ",
+            "atal: ",
+            "g failed",
+            "b failed",
+            "n failed",
+        ),
         *(
             "t failed",
             "e failed",

@@ -28,7 +28,7 @@ class Installers(SignatureFormat):
         Signature(_KIND, "externally-managed-environment", r"^error: externally", "error: externally-managed-environment", "Install into a virtual environment.", *_ERROR),
         Signature(_KIND, "did not run successfully", r"^ *× ", "  × Building wheel for fitter (pyproject.toml) did not run successfully.", _BUILD, *_BUILD_FAILED),
         Signature(_KIND, "ERROR: ", r"^ *ERROR: (?:ERROR: )?(?:Failed building wheel|Could not build wheels|Failed to build (?:installable|')|Command errored out)", "  ERROR: Failed building wheel for fitter", _BUILD, *_BUILD_FAILED),
-        Signature(_KIND, "error: ", r"^error: (?:metadata-generation-failed|legacy-install-failure|failed-wheel-build)", "error: metadata-generation-failed", _BUILD, *_BUILD_FAILED),
+        Signature(_KIND, "-fail", r"^error: (?:metadata-generation-failed|legacy-install-failure)", "error: metadata-generation-failed", _BUILD, *_BUILD_FAILED),
         Signature(_KIND, "Failed to ", r"^ *(?:×|error:) Failed to (?:download and )?(?:build|prepare|install)", "  × Failed to build `fitter==2.0`", _BUILD, *_BUILD_FAILED),
         Signature("download_failed", "Failed to ", r"^ *(?:×|error:) Failed to (?:download|fetch)", "error: Failed to fetch: `https://index.example/simple/fitter/`", _OFFLINE, *_ERROR),
         Signature(_KIND, "No solution found", r"^ *(?:×|error:) No solution found", "  × No solution found when resolving dependencies:", _CONFLICT, *_ERROR),
@@ -41,7 +41,7 @@ class Installers(SignatureFormat):
         Signature(_KIND, "E: Unable to ", r"^E: Unable to (?:locate|correct|fetch)", "E: Unable to locate package libfitter-dev", "Run `apt-get update` first, and check the package's name.", Role.ERROR, Fate.CAUGHT),
         Signature(_KIND, " error: ", r"^ *[\w./+-]+\.(?:c|cc|cpp|cu|cuh|h|hpp)(?::\d+:\d+:|\(\d+\):) (?:fatal )?error: ", "    fit.cu:4:10: fatal error: cublas_v2.h: No such file or directory", _BUILD, Role.HINT),
         Signature(_KIND, "CMake Error", r"^ *CMake Error", "    CMake Error at CMakeLists.txt:9 (find_package):", _BUILD, Role.HINT),
-        Signature(_KIND, "error: ", r"^ +error: (?:command '\S+' failed|can't find Rust|Microsoft Visual)", "    error: command 'gcc' failed: No such file or directory", _BUILD, Role.HINT),
+        Signature(_KIND, " error: ", r"^ +error: (?:command '\S+' failed|can't find Rust|Microsoft Visual)", "    error: command 'gcc' failed: No such file or directory", _BUILD, Role.HINT),
     )  # fmt: skip
     examples = (
         Example(

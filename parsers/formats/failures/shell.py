@@ -20,10 +20,12 @@ from jobwatch.parsers.line import Line
 
 _LINE = r": (?:line )?\d+: "
 _PROGRAMS = r"(?:\S*/)?(?:python[\d.]*|torchrun|accelerate|deepspeed|mpirun|srun|uv)"
+# What scripts start in the background, and kill when the work is done.
+_MONITORS = r"(?:nvidia-smi|rocm-smi|gpustat|watch|tail|sleep|while|top|tensorboard|Xvfb)\b"
 _CHECK_PATHS = "Check the job's environment, PATH and working directory."
 _ECHOED_STATUS = re.compile(
     r"""(?ix) [-=*\#\[ ]{0,40}
-    (?: (?:(?:the\ )?(?:job|script|training|run|program|python|process|command)\b[^:=]{0,60}?\ )?
+    (?: (?:(?:the\ )?(?P<subject>job|script|training|run|program|python|process|command)\b[^:=]{0,60}?\ )?
         \(?exit(?:ed\ with)?[\ _]?(?:code|status)
       | Script\ done\ on\ .{0,60}COMMAND_EXIT_CODE )
     \ *[:=]?\ *"?(?P<status>-?\d{1,3})(?![\d:/])(?:\W|$)
@@ -41,7 +43,7 @@ class Shell(SignatureFormat):
     reads = "commands killed by a signal or not found, and `exit code: N` lines"
     checked_against = "real output"
     signatures = (
-        Signature("host_oom", "Killed", _signal("Killed"), "fit.sh: line 12: 7001 Killed                  python fit.py", PROBABLY_MEMORY),
+        Signature("host_oom", "Killed", _signal(f"Killed(?! +{_MONITORS})"), "fit.sh: line 12: 7001 Killed                  python fit.py", PROBABLY_MEMORY),
         Signature("segfault", "Segmentation fault", _signal("Segmentation fault"), "Segmentation fault (core dumped)", FIND_THE_CRASH),
         Signature("segfault", "Bus error", _signal("Bus error"), "fit.sh: line 12: 7001 Bus error               (core dumped) python fit.py", "A mapped file changed or /dev/shm is full: check both."),
         Signature("segfault", "Illegal instruction", _signal("Illegal instruction"), "fit.sh: line 12: 7001 Illegal instruction python fit.py", "The program was built for another CPU: rebuild it on this node."),
@@ -54,6 +56,8 @@ class Shell(SignatureFormat):
         Signature("import_error", ": No module named", rf"^{_PROGRAMS}: (?:Error while finding .*)?No module named", "/opt/env/bin/python: No module named fitter", "Install it, or check that the job activates the right environment.", fate=Fate.ESCAPED),
         Signature("import_error", "error while loading shared libraries", r"^\S+: error while loading", "./fit: error while loading shared libraries: libcudart.so.12: cannot open shared object file", "Load the module that has this library, or add it to LD_LIBRARY_PATH.", fate=Fate.ESCAPED),
         Signature("exit_code", ".py: error: ", r"^\S+\.py: error: ", "fit.py: error: unrecognized arguments: --epoch 3", "Mend the command's arguments.", fate=Fate.ESCAPED),
+        Signature("exit_code", "syntax error", rf"^\S+{_LINE}syntax error(?: near|: unexpected end)", "fit.sh: line 30: syntax error near unexpected token `fi'", "Mend the script; `bash -n` checks one without running it."),
+        Signature("exit_code", "unbound variable", rf"^\S+{_LINE}\S+: unbound variable", "fit.sh: line 4: DATA: unbound variable", "Set the variable, or give it a default.", fate=Fate.CAUGHT),
         Signature("exit_code", "make: ***", r"^make: \*\*\* .*(?:Error \d+|Stop\.)$", "make: *** [Makefile:8: fit] Error 2", LOOK_ABOVE, Role.EXIT, Fate.ESCAPED),
     )  # fmt: skip
     literals = ("xit code", "xit Code", "xit status", "xit Status", "xit_code", "EXIT_CODE", "EXIT CODE", "xited with code", "xited with status")  # fmt: skip
@@ -75,8 +79,12 @@ class Shell(SignatureFormat):
         if failed := self.recognise(line):
             yield failed
         elif (echoed := _ECHOED_STATUS.match(text)) and any(word in text for word in self.literals):
+            subject = (echoed["subject"] or "").lower()
+            whole_job = subject in ("job", "script") or "COMMAND_EXIT_CODE" in text
             if status := int(echoed["status"]):
-                yield exit_failure(status, text)
-            else:
-                whole_job = text.lstrip("-=*#[ ").lower().startswith(("job", "script"))
+                failed = exit_failure(status, text)
+                if subject in ("process", "command"):  # one of the many that a program runs
+                    failed.fate = Fate.CAUGHT
+                yield failed
+            elif subject not in ("process", "command"):
                 yield Finished(text, whole_job, echoed=True)

@@ -21,7 +21,8 @@ LOOK_ABOVE = "The log gives no reason: look at the last lines before this, and a
 STOPPED = "Something outside the job stopped it: find out who sent the signal."
 RESUBMIT = "The job was not at fault: submit it again, from the last checkpoint."
 
-_HEAD = 600
+# A pattern is tried this near its literal: the message may follow any amount of other text.
+_NEAR = 400
 
 
 @dataclass
@@ -40,14 +41,14 @@ class Signature:
         self.compiled = re.compile(self.pattern)
 
     def read(self, line: Line) -> Failed | None:
-        found = self.compiled.search(line.text, 0, _HEAD) if self.literal in line.text else None
+        at = line.text.find(self.literal)
+        found = self.compiled.search(line.text, max(at - _NEAR, 0), at + _NEAR) if at >= 0 else None
         if found is None:
             return None
+        text = line.text[found.start() :] if found.start() > _NEAR else line.text
         named = found.groupdict()
         rank = int(named["rank"]) if named.get("rank") else None
-        return Failed(
-            self.kind, line.text, self.advice, self.role, self.fate, rank, named.get("node")
-        )
+        return Failed(self.kind, text, self.advice, self.role, self.fate, rank, named.get("node"))
 
 
 class SignatureFormat(Format):

@@ -53,9 +53,9 @@ def is_exception(text: str) -> bool:
     return bool(_EXCEPTION.match(text)) and not text.startswith(("error", "Error", "Exit"))
 
 
-def exception_after_frames(text: str, *, flush: bool) -> str | None:
-    """The exception that `text` names. `flush`: it stands further left than the frames did."""
-    if is_exception(text) and (flush or ": " in text):
+def exception_after_frames(text: str, *, flush: bool, source: bool) -> str | None:
+    """The exception in a line that is `flush` left of the frames, or indented as `source`."""
+    if is_exception(text) and (not source or ": " in text):
         return text
     if flush and _ANY_CLASS.match(text) and not text.partition(":")[0].isupper():
         return text

@@ -33,7 +33,10 @@ _WINDING_DOWN = re.compile(
     r"(?i)^[\s\W]|^(?:wandb|srun|slurm|frame|cuda|for debug|compile with|search for|set the)"
     r"|nccl|error|fail|warn|shut|clos|clean|exit|kill|terminat|destroy|abort|stop|signal|finish|end|:\s\s|\w: \S+$"
 )
+# A DataLoader or an exception group only passes on the traceback that follows.
+_PASSED_ON = "passed on"
 _GUTTER = " |+│"
+_PATIENCE = 262_144
 _STRAY_LINES = 40
 _AFTERMATH_LINES = 40
 _SIGNS_OF_LIFE = 9
@@ -58,6 +61,22 @@ class _Chain:
     in_build: bool = False
     idle_lines: int = 0
     signs_of_life: int = 0
+    seen: int = 0
+    """The offset of its writer's last line."""
+    margin: str = ""
+    """What stood before the header. A logger may put the like before every line."""
+
+    def is_stale(self, line: Line) -> bool:
+        return line.place.offset - self.seen > _PATIENCE
+
+    def without_margin(self, line: Line) -> str:
+        width = len(self.margin)
+        repeats = (
+            width
+            and line.text[width - 2 : width] == self.margin[-2:]
+            and line.text[0] == self.margin[0]
+        )
+        return line.text[width:] if repeats else line.message
 
 
 def _traceback(*frames: str, raised: str) -> str:
@@ -115,6 +134,8 @@ class Tracebacks(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         held = line.place.origin.label
+        if (chain := self._chains.pop(held, None)) and not chain.is_stale(line):
+            chain.seen, self._chains[held] = line.place.offset, chain
         if held not in self._chains and not any(word in line.text for word in self.literals):
             return
         line = unglued(line)
@@ -134,10 +155,11 @@ class Tracebacks(Format):
                 )
 
     def _read(self, line: Line) -> Iterator[Event]:
-        writer, message = line.place.origin.label, line.message
+        writer = line.place.origin.label
+        chain = self._chains.get(writer)
+        message = chain.without_margin(line) if chain and chain.reading else line.message
         text = message.lstrip(_GUTTER)
         indent = len(line.text) - len(text)
-        chain = self._chains.get(writer)
         if HEADER in text and not text.startswith(("print", "echo", '"', "{")):
             self._begin(line, text)
         elif frame := frame_in(text):
@@ -145,9 +167,9 @@ class Tracebacks(Format):
                 chain = self._begin(line, None)
             _note_frame(chain, frame, indent)
         elif any(word in text for word in _HARMLESS):
-            self._keep(writer, _Chain(harmless=True, link=""))
+            self._keep(line, _Chain(harmless=True, link=""))
         elif text.startswith(_FATAL):
-            self._keep(writer, _Chain(fatal=True, link=""))
+            self._keep(line, _Chain(fatal=True, link=""))
         elif chain is None:
             return
         elif text.startswith((CAUSED, DURING)):
@@ -157,7 +179,10 @@ class Tracebacks(Format):
         else:
             yield from self._watch_aftermath(chain, line, message)
 
-    def _keep(self, writer: str, chain: _Chain) -> _Chain:
+    def _keep(self, line: Line, chain: _Chain) -> _Chain:
+        while self._chains and (oldest := next(iter(self._chains.items())))[1].is_stale(line):
+            del self._chains[oldest[0]]  # its rank has died
+        writer, chain.seen = line.place.origin.label, line.place.offset
         if writer in self._chains or len(self._chains) < caps.RANKS:
             self._chains[writer] = chain
         return chain
@@ -166,15 +191,17 @@ class Tracebacks(Format):
         writer = line.place.origin.label
         chain = self._chains.get(writer)
         if chain and chain.root and header and header.startswith("Original"):
-            chain.link = header  # a DataLoader passes on its worker's traceback
+            chain.link = _PASSED_ON
         if chain is None or (chain.link is None and not chain.reading):
             # Unlabelled ranks and Ray print more frames after an exception, without a header.
             harmless = bool(chain and chain.harmless and header is None)
-            chain = self._keep(writer, _Chain(harmless))
+            chain = self._keep(line, _Chain(harmless))
         if not chain.reading:
             chain.outermost = chain.users_frame = None
         chain.reading, chain.idle_lines = True, 0
         chain.header = line.place if header else None
+        if header:
+            chain.margin = line.text[: min(line.text.find(HEADER), caps.NAME)]
         chain.harmless |= line.level in ("WARNING", "WARN", "INFO", "DEBUG")
         chain.fatal |= bool(header and header.endswith(")") and not header.startswith(HEADER))
         return chain
@@ -183,7 +210,7 @@ class Tracebacks(Format):
         self, chain: _Chain, line: Line, text: str, indent: int
     ) -> Iterator[Event]:
         flush = indent < chain.frame_indent or (indent == 0 and chain.outermost is None)
-        if raised := exception_after_frames(text, flush=flush):
+        if raised := exception_after_frames(text, flush=flush, source=indent > chain.frame_indent):
             yield from _conclude(chain, raised, line.place)
             return
         # Without a header the frames may be a mere stack, which the next flush line ends.
@@ -228,7 +255,8 @@ def _conclude(chain: _Chain, raised: str, place: Place) -> Iterator[Event]:
         )
         fate = max(failed.fate, earlier.fate)
         failed = replace(root, fate=fate, frame=root.frame or other.frame, revises=earlier.place)
-    chain.root, chain.link, chain.reading, chain.idle_lines = failed, None, False, 0
+    chain.root, chain.reading, chain.idle_lines = failed, False, 0
+    chain.link = _PASSED_ON if "ExceptionGroup: " in raised else None
     if raised.startswith(("SystemExit", "GeneratorExit")):
         return
     if chain.harmless:
@@ -250,7 +278,7 @@ def _fate(chain: _Chain) -> Fate:
 
 def _is_deeper(later: Failed, earlier: Failed, link: str | None) -> bool:
     """The first exception of a chain is its origin, unless a later one says more."""
-    if link and link.startswith("Original"):
+    if link == _PASSED_ON:
         return True
     if earlier.kind != "exception" or earlier.advice:
         return earlier.role < later.role and earlier.kind == "exception"

@@ -1,0 +1,118 @@
+"""Real processes that really fail, followed through to the report and the exit status."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from support.crashes import OOM, traceback
+from support.logs import JOBWATCH, jobwatch
+
+RAISES = """
+def load(step):
+    if step == 3:
+        raise ValueError("shard 3 is corrupt")
+for step in range(1, 9):
+    load(step)
+    print(f"step {step}/8 loss=2.5")
+"""
+SEGFAULTS = (
+    "import ctypes, resource; resource.setrlimit(resource.RLIMIT_CORE, (0, 0)); ctypes.string_at(0)"
+)
+IS_KILLED = "import os; os.kill(os.getpid(), 9)"
+RECOVERS = """
+import traceback
+for step in range(1, 9):
+    try:
+        1 / (step - 3)
+    except ZeroDivisionError:
+        traceback.print_exc()
+    print(f"step {step}/8 loss=2.5", flush=True)
+print("Training complete")
+"""
+
+
+def start(tmp_path, program, script='"$0" fit.py; echo "Job finished"'):
+    (tmp_path / "fit.py").write_text(program)
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
+    with (tmp_path / "job.out").open("wb") as log:
+        return subprocess.Popen(
+            ["bash", "-c", script, sys.executable],
+            **{"cwd": tmp_path, "stdout": log, "stderr": log, "env": environment | {"LC_ALL": "C"}},
+        )
+
+
+def waiting(*arguments):
+    """A `jobwatch wait` that has looked at its log, and the first thing that it said."""
+    command = [*JOBWATCH, "wait", "--timeout", "90", *map(str, arguments)]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    return process, process.stderr.readline()
+
+
+@pytest.mark.parametrize(
+    ("program", "status", "kind", "shown"),
+    [
+        (RAISES, 1, "exception", "fit.py:4 in load"),
+        (SEGFAULTS, 1, "segfault", "Segmentation fault"),
+        (f"import faulthandler; faulthandler.enable(); {SEGFAULTS}", 1, "segfault", "Fatal Python"),
+        (IS_KILLED, 1, "host_oom", "Killed"),
+        (RECOVERS, 0, None, "succeeded"),
+    ],
+    ids=[
+        "an exception",
+        "a segfault",
+        "a segfault under faulthandler",
+        "a kill",
+        "a handled error",
+    ],
+)
+def test_the_card_and_the_exit_status_say_what_happened(tmp_path, program, status, kind, shown):
+    log = tmp_path / "job.out"
+    with start(tmp_path, program) as job:
+        waited = jobwatch("wait", log, "--pid", job.pid)
+    assert (waited.returncode, shown in waited.stdout) == (status, True), waited.stdout
+    cause = json.loads(jobwatch("summary", "--json", log).stdout)["cause"]
+    assert (cause and cause["kind"]) == kind
+
+
+def test_steps_that_are_flushed_after_the_traceback_do_not_hide_it(tmp_path):
+    start(tmp_path, RAISES, '"$0" -m fit; echo "Job finished"').wait()
+    text = (tmp_path / "job.out").read_text()
+    assert text.index("ValueError") < text.index("step 1/8")
+    assert jobwatch("wait", "-", input=text).returncode == 1
+
+
+def test_a_process_that_ends_without_a_word_is_not_a_success(tmp_path):
+    with start(tmp_path, IS_KILLED, 'exec "$0" fit.py') as job:
+        waited = jobwatch("wait", tmp_path / "job.out", "--pid", job.pid)
+    assert (waited.returncode, "no evidence" in waited.stderr) == (3, True)
+
+
+@pytest.mark.parametrize("mode", ["a", "w"], ids=["appended", "rewritten"])
+def test_new_ignores_yesterdays_log(tmp_path, mode):
+    log = tmp_path / "job.out"
+    log.write_text(traceback(OOM))
+    os.utime(log, (0, 0))
+    assert jobwatch("wait", log).returncode == 1
+    process, said = waiting(log, "--new", "--assume-done-after", "0.1")
+    with log.open(mode) as file:
+        file.write("Successfully installed fitter-8.0\n")
+    process.communicate()
+    assert (said, process.returncode) == ("jobwatch: waiting for new output\n", 0)
+
+
+def test_a_timeout_exits_3_and_an_interrupt_130(tmp_path):
+    assert jobwatch("wait", tmp_path / "later.out", "--timeout", "0.1").returncode == 3
+    process, said = waiting(tmp_path / "later.out")
+    process.send_signal(signal.SIGINT)
+    process.communicate()
+    assert (said, process.returncode) == ("jobwatch: waiting for the file to appear\n", 130)
+
+
+@pytest.mark.parametrize("arguments", [["."], ["job.out", "--pid", "0"]])
+def test_a_wrong_call_gets_one_line(arguments):
+    waited = jobwatch("wait", *arguments)
+    assert (waited.returncode, waited.stderr.count("\n")) == (2, 1)
