@@ -8,6 +8,7 @@ from collections.abc import Collection
 from typing import Any
 
 from jobwatch.errors import UserError
+from jobwatch.inert import inert
 from jobwatch.model import caps
 from jobwatch.parsers.framing import unwrap
 from jobwatch.parsers.user_format import BadPattern, UserFormat, compiled
@@ -18,6 +19,7 @@ _KEYS = ("name", "kind", "pattern", "examples", "contains", "first_layer")
 _NOT_IN_RE2 = re.compile(r"\(\?<?[=!]|\\[1-9]|\(\?P=")
 # What a web page or a chat adds to pasted text. Logs lose their no-break spaces too.
 _PASTED = str.maketrans({"\xa0": " ", "\u200b": None, "\ufeff": None})
+_CODE_FENCE = re.compile(r"\A\s*```\w*$|^```\s*\Z", re.MULTILINE)
 _SINGLE_QUOTES = "put patterns in 'single quotes', where a backslash stays one"
 
 
@@ -61,7 +63,7 @@ def _decoded(data: bytes) -> str:
 def _document(data: bytes) -> dict[str, Any]:
     text = re.sub(r"\r+\n?", "\n", _decoded(data)).translate(_PASTED).rstrip("\x1a")
     try:
-        return tomllib.loads(text)
+        return tomllib.loads(_CODE_FENCE.sub("", text))
     except RecursionError:
         raise _Mistake("not valid TOML", "it is nested too deeply") from None
     except ValueError as error:
@@ -89,7 +91,7 @@ def _tables(document: dict[str, Any]) -> list[dict[str, Any]]:
 def _format(table: dict[str, Any], file: str) -> UserFormat:
     _check_names(table, _KEYS, "key")
     name, kind, pattern = (_text(table, key) for key in ("name", "kind", "pattern"))
-    if len(name) > caps.NAME or not name.isprintable():
+    if len(name) > caps.NAME or inert(name) != name:
         raise _Mistake("name", f"it must be one line of at most {caps.NAME} characters")
     _check_names([kind], KINDS, "kind", "kind")
     _check_pattern(pattern, kind)
@@ -113,7 +115,9 @@ def _format(table: dict[str, Any], file: str) -> UserFormat:
 def _text(table: dict[str, Any], key: str) -> str:
     value = table.get(key)
     if not isinstance(value, str) or not value:
-        raise _Mistake(key, "it is missing" if value is None else "it must be text, in quotes")
+        raise _Mistake(
+            key, "it is missing" if value in (None, "") else "it must be text, in quotes"
+        )
     return value
 
 

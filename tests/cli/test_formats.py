@@ -2,6 +2,7 @@
 
 import json
 import os
+import runpy
 import subprocess
 import sys
 
@@ -9,8 +10,7 @@ import pytest
 
 from jobwatch.cli.user_formats import config_folder
 from jobwatch.parsers.formats import built_in_formats
-from support.logs import jobwatch
-from tools.format_table import PAGE, with_current_table
+from support.logs import ROOT, jobwatch
 
 ROWS = "[[format]]\nname = 'rows'\nkind = 'progress'\npattern = 'row (?P<done>\\d+)'\nexamples = ['row 1']\n"
 
@@ -91,5 +91,6 @@ def test_re2_is_loaded_only_for_a_format_of_ones_own(folder):
 
 
 def test_the_table_in_the_manual_is_current():
-    page = PAGE.read_text("utf-8")
-    assert page == with_current_table(page), "run: python -m tools.format_table"
+    tool = runpy.run_path(str(ROOT / "tools" / "format_table.py"))
+    page = tool["PAGE"].read_text("utf-8")
+    assert page == tool["with_current_table"](page), "run: python -m tools.format_table"

@@ -120,6 +120,7 @@ def test_a_copied_reader_keeps_its_user_formats():
         pytest.param(VERSION_1.encode("cp1252"), id="windows-1252"),
         pytest.param(VERSION_1.rstrip().encode(), id="no-last-newline"),
         pytest.param(VERSION_1.replace(" ", "\xa0").encode(), id="pasted"),
+        pytest.param(f"```toml\n{VERSION_1}```\n".encode(), id="pasted-with-its-fence"),
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(saved):

@@ -51,6 +51,7 @@ class Git(Format):
         lists(
             "Cloning into 'lost'...\nfatal: repository 'https://code.example/lost.git/' not found",
             ("lost", "failed", None, None),
+            also=("errors",),
             cause={"kind": "download_failed"},
         ),
     )

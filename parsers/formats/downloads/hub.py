@@ -101,7 +101,11 @@ class Hub(Format):
             ("sub/b.bin", "running", 5e6, 10e6),
             also=("tqdm",),
         ),
-        lists("Error: Repository 'lab/absent' not found.", cause={"kind": "download_failed"}),
+        lists(
+            "Error: Repository 'lab/absent' not found.",
+            also=("errors",),
+            cause={"kind": "download_failed"},
+        ),
     )
 
     def __init__(self) -> None:

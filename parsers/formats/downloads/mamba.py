@@ -39,6 +39,7 @@ class Mamba(Format):
             f"  Install:\n{_RULE}\n  + wee  0.2  py_0  lab  12kB\n"
             "Transaction starting\nLinking wee-0.2-py_0\n\nTransaction finished",
             ("wee", "done", 12e3, 12e3),
+            also=("closing-lines",),
             outcome="succeeded",
         ),
     )

@@ -86,6 +86,7 @@ class Pip(Format):
             f"   {_BAR} 90.0/90.0 MB 5.0 MB/s  0:00:12\n"
             "Saved ./torn-4.0-py3-none-any.whl\nSuccessfully downloaded torn",
             ("torn-4.0-py3-none-any.whl", "done", 90e6, 90e6),
+            also=("closing-lines",),
             outcome="succeeded",
         ),
         lists(
@@ -93,6 +94,7 @@ class Pip(Format):
             "   ━━━━╸        31.0/90.0 MB 5.0 MB/s eta 0:00:12\n"
             "error: incomplete-download",
             ("torn-4.0-py3-none-any.whl", "failed", 31e6, 90e6),
+            also=("errors",),
         ),
     )
 

@@ -14,7 +14,7 @@ from jobwatch.parsers.line import Line
 _DISPLAY = ("Off", "On", "N/A", "ERR!")
 _COMPUTE_MODES = ("Default", "Process", "Thread", "Prohibited", "N/A", "ERR!")
 _FIRST_ROW = re.compile(
-    r"\| *(?P<index>\d{1,3}) +(?P<name>[^|]{1,60}?) +(?:On|Off|N/A|ERR!|TCC|WDDM|MCDM) *"
+    r"\| *+(?P<index>\d{1,3}) ++(?P<name>[^|]{1,60}?)(?<! ) ++(?:On|Off|N/A|ERR!|TCC|WDDM|MCDM) *"
     rf"\| *(?P<bus>[0-9A-Fa-f]{{4,8}}:\w\w:\w\w\.\w|N/A) +(?:{'|'.join(_DISPLAY)}) \|"
 )
 _SECOND_ROW = re.compile(
