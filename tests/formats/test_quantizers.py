@@ -134,6 +134,26 @@ def test_optimum_driving_gptqmodel_is_one_run():
     assert [layer.figure("error") for layer in run.layers.values()] == [0.1, 0.2, 0.3, 0.4]
 
 
+def test_optimum_has_not_succeeded_while_it_packs():
+    log = (
+        "INFO:optimum.gptq.quantizer:Start quantizing block model.layers 2/2\n"
+        "Quantizing model.layers blocks : 100%|██████████| 2/2 [00:08<00:00,  4.00s/it]\n"
+    )
+    assert summary_of(log)["outcome"] == "unfinished"
+    assert summary_of(log + "INFO:optimum.gptq.quantizer:Model packed.")["outcome"] == "succeeded"
+
+
+def test_gptqmodels_closing_list_of_modules_is_no_second_run():
+    modules = "".join(
+        f"INFO  {{'process': 'gptq', 'layer': {n}, 'module': 'mlp.fc', 'feat: in, out': '512, 1024',"
+        " 'dtype: size': 'bf16: 1.0MB', 'loss': '0.5', 'time': '2.000'}\n"
+        for n in range(4)
+    )
+    (run,) = runs_of(modules * 2)
+    figures = run.layers["text", 0].tensors["mlp.fc"].figures
+    assert (figures.shape, figures.bytes_before, figures.seconds) == ((512, 1024), 2**20, 2)
+
+
 def test_two_tools_that_share_a_log_keep_a_run_each():
     log = "".join(
         f"INFO - Start quantizing layer {n + 1}/4\n" + exl3(f"model.layers.{n}.fc")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal
 
 from jobwatch.model.quantization import Figures
 from jobwatch.model.section import Event
@@ -20,7 +19,7 @@ class AutoGptq(LayerByLayer):
     tool = "AutoGPTQ"
     scheme = "gptq"
     reads = "each layer and module, with its loss and time where they are logged"
-    checked_against: Literal["real output", "source"] = "real output"
+    checked_against = "real output"
     literals: tuple[str, ...] = (
         *("Start quantizing layer ", " in layer ", "duration: ", "avg loss: ", "Model packed."),
     )

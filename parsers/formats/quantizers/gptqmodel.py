@@ -18,7 +18,7 @@ _TITLE = re.compile(
     r"(?P<index>\d{1,9})(?: of |(?<=\d)/(?=\d+ title))(?P<last>\d{1,9})"
 )
 _BAR = re.compile(rf"\| ({CLOCK}) / {CLOCK} \[(\d{{1,9}})/(\d{{1,9}})\]")
-_PAIR = re.compile(r"'(\w{1,20})': '?([^',}]{0,200}+)")
+_PAIR = re.compile(r"'([^']{1,20})': (?:'([^']{0,200}+)'|([^',}]{1,200}+))")
 _HEADER = re.compile(r"\| process ++\| layer ")
 _ROW = re.compile(r"\| ([a-z][\w -]{0,30}+)\| \d{1,9} ++\| [a-z]")
 _KNOWN_PROCESSES = ("| gptq", "| awq", "| qqq")
@@ -34,7 +34,7 @@ class GptqModel(LayerByLayer):
     name = "gptqmodel"
     tool = "GPTQModel"
     reads = "its bar, each module's loss and time as a dict or a table row, and the closing sizes"
-    checked_against = "source"
+    checked_against = "real output"
     literals = (
         *("uantizing layer ", " in layer ", "StageLayer: start", "'module': '", "| process"),
         *(*_KNOWN_PROCESSES, "Quantized model size: ", "Model packed."),
@@ -93,9 +93,10 @@ class GptqModel(LayerByLayer):
         if title := _TITLE.search(text):
             yield from self._title(line, title)
         if "'module': '" in text:
-            cells = dict(_PAIR.findall(text[text.rfind("{'", 0, text.find("'module': '")) :]))
+            cells = _first_dict(text)
             if "time" in cells and ("loss" in cells or "avg_loss" in cells):
-                yield from self._module(line, cells)
+                # Before packing, every module is listed again like this: that is no new run.
+                yield from self._module(line, cells, may_be_repeated=True)
         elif header := _HEADER.search(text):
             self._columns = _cells(text[header.start() :])
             self._expect_rows(line)
@@ -125,6 +126,8 @@ class GptqModel(LayerByLayer):
             yield self.module(index, title["module"], Figures(), done=False)
         if bar := _BAR.search(line.text):
             yield Progress(self.tool, int(bar[2]), int(bar[3]), "layer", clock_seconds(bar[1]))
+        elif "StageLayer" in line.text:
+            yield Progress(self.tool, index + 1, total, "layer")
 
     def _expect_rows(self, line: Line) -> None:
         self._table_writer, self._patience = line.place.origin.label, _LINES_BETWEEN_ROWS
@@ -135,7 +138,9 @@ class GptqModel(LayerByLayer):
             self._expect_rows(line)
             yield from self._module(line, dict(zip(columns, values, strict=False)))
 
-    def _module(self, line: Line, cells: dict[str, str]) -> Iterator[Event]:
+    def _module(
+        self, line: Line, cells: dict[str, str], *, may_be_repeated: bool = False
+    ) -> Iterator[Event]:
         number, name = cells.get("layer", ""), cells.get("module")
         if not (name and number.isdecimal() and len(number) < 10):
             return
@@ -144,7 +149,8 @@ class GptqModel(LayerByLayer):
             yield self.tensor(name, _figures(cells))
             return
         index = int(number) - self._first
-        yield from self.reach(line, index)
+        if not (may_be_repeated and self.running and index <= self.index):
+            yield from self.reach(line, index)
         if not self._process:
             self._process = cells.get("process", "gptq")
             yield self.describe(RunFacts(scheme=self._process))
@@ -157,6 +163,12 @@ class GptqModel(LayerByLayer):
             yield from self.end(line, RunFacts(bytes_after=size))
 
 
+def _first_dict(text: str) -> dict[str, str]:
+    start = text.rfind("{", 0, text.find("'module': '")) + 1
+    pairs = _PAIR.findall(text[start:].partition("}")[0])
+    return {key: quoted or bare for key, quoted, bare in pairs}
+
+
 def _cells(row: str) -> tuple[str, ...]:
     return tuple(cell.strip()[:200] for cell in row.split("|", 24)[1:-1])
 
@@ -165,7 +177,7 @@ def _figures(cells: dict[str, str]) -> Figures:
     shape = _SHAPE.fullmatch(cells.get("feat: in, out", ""))
     return Figures(
         shape=(int(shape[1]), int(shape[2])) if shape else None,
-        bytes_before=to_bytes(cells.get("dtype: size", "").partition(":")[2], base=1024),
+        bytes_before=to_bytes(cells.get("dtype: size", "").partition(":")[2], base=1024) or None,
         error=to_float(cells.get("loss") or cells.get("avg_loss")),
         seconds=to_float(cells.get("time")),
     )

@@ -32,7 +32,7 @@ save_imatrix: entry '  blk.3.ffn_up_exps.weight' has partial data (87.50%)
 class Imatrix(Format):
     name = "llama-imatrix"
     reads = "llama-imatrix and llama-perplexity: chunks done, and the running perplexity"
-    checked_against = "source"
+    checked_against = "real output"
     literals = (
         *("compute_imatrix: computing", "calculating perplexity over", "seconds per pass"),
         *("stored collected data", "Final estimate: PPL", *_CHUNK_LITERALS),

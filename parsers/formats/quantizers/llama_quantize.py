@@ -15,7 +15,9 @@ from jobwatch.parsers.formats.quantizers.quantizer import MIB, Quantizer, last_p
 from jobwatch.parsers.line import Line
 
 _AMOUNT = r"(\d{1,12}(?:\.\d{1,6})?)"
-_BEGAN = re.compile(r": quantizing '([^']{1,400}+)' (?:to '[^']{1,400}+' )?as (\w{1,40})")
+_BEGAN = re.compile(
+    r": (?:quantizing|calculating quantization size for) '([^']{1,400}+)' (?:to '[^']{1,400}+' )?as (\w{1,40})"
+)
 _BLOCK_COUNT = re.compile(r"\.block_count +u32 += (\d{1,9})")
 # A row is written in three pieces, and warnings may come between them.
 _ROW = re.compile(
@@ -54,6 +56,7 @@ class LlamaQuantize(Quantizer):
             "quantizing to ",
             "B ->",
             ": quantizing '",
+            "quantization size for '",
             ".block_count",
             "quantize time =",
         ),
@@ -83,6 +86,11 @@ class LlamaQuantize(Quantizer):
                     }
                 ],
             },
+        ),
+        one_run(
+            "main: calculating quantization size for 'wren.gguf' as IQ4_XS",
+            model="wren.gguf",
+            scheme="IQ4_XS",
         ),
         _one_tensor(
             "[  20/  57]      blk.2.attn_q.weight - [ 2048,  2048,     1,     1], type =    f16, quantizing to q8_0 .. size =     8.00 MB ->     4.25 MB | hist: 0.000 0.027",

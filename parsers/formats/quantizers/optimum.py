@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from jobwatch.model.quantization import RunFacts
 from jobwatch.model.section import Event
 from jobwatch.parsers.format import Example
 from jobwatch.parsers.formats.quantizers.autogptq import AutoGptq
@@ -10,6 +11,7 @@ from jobwatch.parsers.formats.quantizers.quantizer import MODULE, one_run
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import frames
 
+_PACKED = "Model packed."
 _BLOCKS = re.compile(rf"Quantizing {MODULE} blocks$")
 
 
@@ -20,10 +22,10 @@ class Optimum(AutoGptq):
     tool = "optimum"
     helpers = ("AutoGPTQ", "GPTQModel")
     reads = "its bar over the blocks, and each module where INFO is logged"
-    checked_against = "source"
+    checked_against = "real output"
     literals = (
         *(" blocks :", "Start quantizing block ", " in block "),
-        *("duration: ", "avg loss: ", "Model packed."),
+        *("duration: ", "avg loss: ", _PACKED),
     )
     examples = (
         one_run(
@@ -55,6 +57,7 @@ class Optimum(AutoGptq):
     )
     _has_bar = False
     _names_modules = False
+    _packing = False
 
     def parse(self, line: Line) -> Iterator[Event]:
         if " blocks :" in line.text:
@@ -62,7 +65,17 @@ class Optimum(AutoGptq):
                 if _BLOCKS.search(frame.label):
                     self._has_bar = True
                     yield from self.follow_bar(line, frame, timed=not self._names_modules)
+        if self._packing and _PACKED in line.text:
+            yield from self.end(line)
         yield from super().parse(line)
+
+    def end(self, line: Line, facts: RunFacts | None = None) -> Iterator[Event]:
+        """Packing follows the bar. Where INFO is logged, its end will be told."""
+        self._packing = self._names_modules and _PACKED not in line.text
+        if self._packing:
+            yield self.close(facts)
+        else:
+            yield from super().end(line, facts)
 
     def count(self, line: Line, number: int, total: int) -> Iterator[Event]:
         self._names_modules = True
