@@ -105,6 +105,11 @@ def test_a_second_model_is_a_second_run(first):
     assert len(second.layers) == 2
 
 
+def test_a_whole_measuring_pass_shows_the_total():
+    log = " -- Layer: model.layers.6 (MLP)\n -- Layer: model.norm (RMSNorm)\n -- Quantizing...\n"
+    assert runs_of(log)[0].facts.layers_total == 7
+
+
 def test_a_recording_read_twice_is_two_equal_runs():
     log = (SAMPLES / "recorded/llama-quantize.log").read_bytes()
     first, second = runs_of(log * 2)

@@ -130,6 +130,7 @@ class ExLlamaV2(Quantizer):
     """The attention or MLP of a layer: errors and times are given for these."""
     _phase = ""
     _written = 0
+    _layers_measured: int | None = None
 
     def parse(self, line: Line) -> Iterator[Event]:
         said = _SAID.search(line.text)
@@ -153,6 +154,7 @@ class ExLlamaV2(Quantizer):
 
     def begin(self, facts: RunFacts | None = None) -> Event:
         self._step, self._phase, self._written = None, "measuring", 0
+        self._layers_measured = None
         return super().begin(RunFacts(scheme="exl2", phase=self._phase))
 
     def _about_the_run(self, kind: str, value: str) -> Iterator[Event]:
@@ -175,12 +177,14 @@ class ExLlamaV2(Quantizer):
 
     def _second_pass(self) -> Event:
         self._phase = "quantizing"
-        return self.describe(RunFacts(phase=self._phase))
+        return self.describe(RunFacts(phase=self._phase, layers_total=self._layers_measured))
 
     def _about_a_layer(self, kind: str, value: str) -> Iterator[Event]:
         if kind == "step":
             key, _, part = value.partition(" (")
             layer, name = locate(key)
+            if layer is None and self._step and (last := self._step[0]):
+                self._layers_measured = last.number + 1  # the final norm follows the last layer
             self._step = layer, part.lower() if layer else name
             yield self._of_step(Figures(), done=False)
         elif kind == "linear":
