@@ -73,7 +73,8 @@ def test_a_pending_job_says_why_and_hides_the_log_of_an_earlier_job(slurm, opene
     Path("train.log").write_text("Traceback of yesterday\n")
     job = slurm.submit("echo today", "--hold", "-o", "train.log")
     source = opened(job)
-    assert source.poll().waiting == f"job {job} is pending (JobHeldUser)"
+    state = source.poll()
+    assert state.waiting and state.scheduler.reason == "JobHeldUser"
     assert content(source) == b""
     slurm.run("scontrol", "release", job)
     state_when(source, lambda state: state.ended)

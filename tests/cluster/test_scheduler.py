@@ -99,7 +99,7 @@ def test_a_start_and_an_end_are_noticed_without_waiting_for_the_interval(opened,
     monkeypatch.setattr(QueryPace, "_EARLY_GAP", 0.1)
     answer("squeue", queued(11, "PENDING"))
     source = opened("11")
-    assert "pending" in source.poll().waiting
+    assert source.poll().waiting == "waiting for the job to start"
     answer("squeue", queued(11))
     Path("slurm-11.out").write_text("one\n")
     state_when(source, lambda state: state.scheduler.state == "RUNNING")

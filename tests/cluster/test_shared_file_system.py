@@ -30,6 +30,8 @@ def test_a_hung_mount_does_not_freeze_the_keys(mount):
     (mount.back / "job.log").write_text("all is well\n")
     with Terminal([*JOBWATCH, "tail", mount.view / "job.log"]) as terminal:
         terminal.wait_for("all is well")
+        (mount.back / "job.log").write_text("all is well\nso far\n")
+        terminal.wait_for("so far")
         mount.process.send_signal(signal.SIGSTOP)
         try:
             terminal.wait_until(lambda: is_waiting_for_fuse(terminal.process.pid))

@@ -37,6 +37,7 @@ class JobSource(Source):
         self._next_search = 0.0
         self._last_write: float | None = None
         self._silence = _SHORTEST_SILENCE
+        self._newest_gap = 0.0
         self._may_be_ending = False
         if follow:
             scheduler.follow(self._job.id)
@@ -137,9 +138,11 @@ class JobSource(Source):
         return state
 
     def _note_output(self, now: float, before: SourceState) -> None:
-        """A silence well beyond the job's longest so far may be its end: worth an early query."""
+        """A silence well beyond the job's usual ones may be its end: worth an early query."""
         if before.size:
-            self._silence = max(self._silence, 2 * (now - self._log_changed))
+            # The newest gap does not count yet: many jobs work in silence, then say "done".
+            self._silence = max(self._silence, 2 * self._newest_gap)
+            self._newest_gap = now - self._log_changed
         fresh = before.size > 0 or time.time() - (self._state.modified or 0) < 2 * self._silence
         self._may_be_ending = fresh and not self._job.over
         self._log_changed = now
@@ -158,15 +161,13 @@ class JobSource(Source):
         return now - max(self._job_changed, self._log_changed) >= patience
 
     def _why_no_log(self) -> str:
-        job, status = self._job, self._job.status
-        if status and status.state == "PENDING":
-            return f"job {job.id} is pending" + (f" ({status.reason})" if status.reason else "")
+        job = self._job
+        if not job.has_run:
+            return f"job {job.id} never started" if job.over else "waiting for the job to start"
         if not job.batch:
             return f"job {job.id} has no log: srun or salloc started it"
         if job.stdout == os.devnull:
             return f"job {job.id} has no log: its output goes to {os.devnull}"
-        if not job.has_run:
-            return f"job {job.id} never started" if job.over else f"job {job.id} has not started"
         where = expected_path(job) or f"the log of job {job.id}"
         return f"cannot find {where}" if job.over else f"waiting for {where} to appear"
 
