@@ -69,7 +69,8 @@ def _training(view: View) -> MainProgress | None:
         return None
     if bar := _bar_around(view, training.began, training):
         around = _nested(view, bar, inner=_bar_of(view, training))
-        return replace(around, label="training", place=max(around.place, training.place))
+        unit = "epoch" if "epoch" in around.label.lower() else around.unit
+        return replace(around, label="training", unit=unit, place=max(around.place, training.place))
 
     history = moments(training.pace.ticks, view.arrivals)
     own = _bar_of(view, training)

@@ -6,7 +6,7 @@ from jobwatch import units
 from jobwatch.model.alerts import Alert
 from jobwatch.model.bars import Bar
 from jobwatch.model.job import Job
-from jobwatch.model.training import Report, Training
+from jobwatch.model.writers import Report, Writers
 
 _FEWEST_REPORTS = 3
 _REPORTS_BEHIND = 5
@@ -20,19 +20,19 @@ _SETTLING_SECONDS = 20
 def stragglers(job: Job) -> list[Alert]:
     """The worst one, by the training lines or else by the newest bar."""
     bar = job.bars.items.newest()
-    return list(_in_training(job.training)) or list(_in_bar(bar) if bar else ())
+    return list(_in_training(job.training.writers)) or list(_in_bar(bar) if bar else ())
 
 
-def _in_training(training: Training) -> Iterator[Alert]:
-    regulars = [each for each in training.writers.items() if each[1].reports >= _FEWEST_REPORTS]
+def _in_training(writers: Writers) -> Iterator[Alert]:
+    regulars = [each for each in writers.last.items() if each[1].reports >= _FEWEST_REPORTS]
     if len(regulars) < 2:
         return
     name, last = min(regulars, key=lambda each: each[1].position)
     _, first = max(regulars, key=lambda each: each[1].position)
-    allowed = max(_REPORTS_BEHIND, _TURNS_BEHIND * training.longest_turn)
+    allowed = max(_REPORTS_BEHIND, _TURNS_BEHIND * writers.longest_turn)
     if last.position == first.position:
         return
-    if training.steps_reported - last.number > allowed:
+    if writers.steps - last.steps_before > allowed:
         state = "has been silent since"
     elif first.reports - last.reports > allowed:
         state = "is behind, at"

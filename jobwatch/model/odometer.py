@@ -70,7 +70,7 @@ class Odometer:
             self.restarts += 1
             self.reading += 1
         else:
-            self.reading += epoch - (before or 0)
+            self.reading += (epoch or 1) if before is None else epoch - before
 
     def infer_epoch(self, step: int) -> None:
         """Steps that begin again after an epoch's results belong to the next, as yet unnamed."""

@@ -1,20 +1,16 @@
 """Steps and losses."""
 
-import math
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
-from jobwatch.model import caps
 from jobwatch.model.loss_watch import LossWatch
 from jobwatch.model.odometer import Odometer
 from jobwatch.model.pace import Pace, Tick
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event, Section
 from jobwatch.model.series import Series
+from jobwatch.model.writers import Writers
 
 _RECENT_TIMES = 16
-# Ranks that share a log without a label arrive a report or two out of order.
-_MOST_REPORTS_LATE = 3
 
 
 @dataclass(slots=True)
@@ -50,15 +46,6 @@ class TrainingPlanned(Event):
     epochs: int | None = None
 
 
-class Report(NamedTuple):
-    """A writer's last word. `number` counts the run's distinct steps up to then."""
-
-    position: tuple[float, int]
-    place: Place
-    number: int
-    reports: int
-
-
 @dataclass
 class Training(Section):
     handles = (Trained, TrainingPlanned)
@@ -74,13 +61,8 @@ class Training(Section):
     pace: Pace = field(default_factory=Pace)
     recent_seconds_each: list[float] = field(default_factory=list)
     watch: LossWatch = field(default_factory=LossWatch)
-    writers: dict[str, Report] = field(default_factory=dict)
-    steps_reported: int = 0
-    longest_turn: int = 0
-    """The most steps that were reported between two words of one writer."""
+    writers: Writers = field(default_factory=Writers)
     _planned: TrainingPlanned = field(default_factory=TrainingPlanned)
-    _positions: list[tuple[float, int]] = field(default_factory=list)
-    """The run's first, then the newest few."""
     _led_by: str = ""
     """What moves the step: a `bar`, or lines with a `loss`. Anything else only fills in."""
     _loss_x: float | None = None
@@ -115,11 +97,14 @@ class Training(Section):
             )
             return
         writer = place.origin.label if event.rank is None else str(event.rank)
+        odometer = self.odometer
         step = event.step if event.step is not None and self._counts(event, event.step) else None
-        if step is not None and event.epoch is None and event.within_epoch:
-            self.odometer.infer_epoch(step)
-        if step is not None and self._is_late(event, step, writer, place):
-            return
+        if step is not None:
+            if event.epoch is None and event.within_epoch:
+                odometer.infer_epoch(step)
+            epoch = odometer.epoch if event.epoch is None else event.epoch
+            if self.writers.is_late(writer, (epoch or 0, step), odometer.position, place):
+                return
         self._advance(event, step, place)
         if event.loss is not None:
             self._add_loss(event, event.loss, writer, place, counted=step is not None)
@@ -139,36 +124,14 @@ class Training(Section):
         if event.from_bar:
             self._led_by = "bar"
         elif event.loss is not None:
-            if self._led_by == "bar" and event.total_steps is None and total:
+            drawing = self._led_by == "bar" and total and event.total_steps != total
+            if drawing and (event.total_steps is None or odometer.step != total):
                 return False
             self._led_by = "loss"
         elif self._led_by:
             same = event.total_steps in (None, total) and step <= (total or step)
             return same and not odometer.per_epoch and step >= (odometer.step or 0)
         return True
-
-    def _is_late(self, event: Trained, step: int, writer: str, place: Place) -> bool:
-        """Whether a slower rank reports a step that the run has left behind."""
-        odometer = self.odometer
-        epoch = odometer.epoch if event.epoch is None else event.epoch
-        position = (epoch or 0, step)
-        behind = position < odometer.position
-        if not writer:
-            return behind and position in self._positions[1:]
-        before = self.writers.get(writer)
-        if before is None:
-            # A requeued job has the same ranks, but new names for its pods and processes.
-            ranked = event.rank is not None or place.origin.rank is not None
-            restarted = behind and not ranked and position not in self._positions[1:]
-        else:
-            restarted = position < before.position
-        if restarted:
-            self.writers, self.steps_reported, before = {}, 0, None
-        if writer in self.writers or len(self.writers) < caps.RANKS:
-            number, reports = (before.number, before.reports) if before else (0, 0)
-            self.longest_turn = max(self.longest_turn, self.steps_reported - number)
-            self.writers[writer] = Report(position, place, self.steps_reported, reports + 1)
-        return behind and not restarted
 
     def _advance(self, event: Trained, step: int | None, place: Place) -> None:
         odometer = self.odometer
@@ -177,39 +140,38 @@ class Training(Section):
             odometer.restarts,
             odometer.step is not None,
         )
-        # An evaluation may number its epochs from 0 while training numbers them from 1.
-        looks_back = event.validation_loss is not None and event.loss is None
-        if event.epoch is not None and not (looks_back and event.epoch < (odometer.epoch or 0)):
-            odometer.total_epochs = event.total_epochs or odometer.total_epochs
-            odometer.note_epoch(event.epoch, over=event.loss is not None)
-            if event.epochs_from_zero:
-                odometer.first_epoch = 0
-            if (planned := self._planned.epochs) and not odometer.total_epochs:
-                odometer.total_epochs = planned
-            if event.epoch > (odometer.total_epochs or math.inf):
-                odometer.total_epochs = None
+        if event.epoch is not None:
+            self._note_epoch(event, event.epoch)
         if step is not None:
-            within_epoch = event.within_epoch
-            stated = event.total_steps or odometer.total_steps
-            odometer.note_step(
-                step,
-                stated or (None if within_epoch else self._planned.steps),
-                within_epoch=within_epoch,
-            )
-        if odometer.restarts != restarts or (step is not None and not had_steps):
-            self._begin_again(place)
-        elif odometer.reading == reading and (self.pace.ticks or event.epoch is None):
-            return
-        if step is not None:
-            self.steps_reported += 1
-            self._positions.append(odometer.position)
-            del self._positions[1 : -_MOST_REPORTS_LATE - 1]
-        self._note_time(event, place)
+            planned = None if event.within_epoch else self._planned.steps
+            total = event.total_steps or odometer.total_steps or planned
+            odometer.note_step(step, total, within_epoch=event.within_epoch)
+        anew = odometer.restarts != restarts or (step is not None and not had_steps)
+        if anew:
+            self.began, self.pace, self.watch = place, Pace(), LossWatch()
+            self.recent_seconds_each, self._elapsed, self._earlier_seconds = [], None, 0
+        if anew or odometer.reading != reading:
+            if step is not None:
+                self.writers.reached(odometer.position, first=anew)
+            self._note_time(event, place)
+        if event.seconds_each and (step is not None or odometer.step is None):
+            self.recent_seconds_each.append(event.seconds_each)
+            del self.recent_seconds_each[:-_RECENT_TIMES]
 
-    def _begin_again(self, place: Place) -> None:
-        self.began, self.pace = place, Pace()
-        self._positions, self.recent_seconds_each, self.watch = [], [], LossWatch()
-        self._elapsed, self._earlier_seconds = None, 0
+    def _note_epoch(self, event: Trained, epoch: float) -> None:
+        odometer = self.odometer
+        # An evaluation may number its epochs from 0 while training numbers them from 1.
+        if (
+            event.loss is None
+            and event.validation_loss is not None
+            and epoch < (odometer.epoch or 0)
+        ):
+            return
+        total = event.total_epochs or odometer.total_epochs or self._planned.epochs
+        odometer.total_epochs = total if total and epoch <= total else None
+        if event.epochs_from_zero:
+            odometer.first_epoch = 0
+        odometer.note_epoch(epoch, over=event.loss is not None)
 
     def _note_time(self, event: Trained, place: Place) -> None:
         seconds = place.time
@@ -227,9 +189,6 @@ class Training(Section):
         # A bar's frames come too thick to keep each one.
         grain = event.total_steps if event.from_bar else None
         self.pace.note(Tick(self.odometer.reading, seconds, place.offset), grain)
-        if event.seconds_each:
-            self.recent_seconds_each.append(event.seconds_each)
-            del self.recent_seconds_each[:-_RECENT_TIMES]
 
     def _add_loss(
         self, event: Trained, loss: float, writer: str, place: Place, *, counted: bool

@@ -23,7 +23,9 @@ _LINES_UNDER_A_HEADING = 12
 
 class Steps(Format):
     name = "steps"
-    reads = "`step 120/5000 | loss: 2.31 | lr=1e-4` in its common spellings, and JSON lines"
+    reads = (
+        "`step 120/5000 | loss: 2.31` in any spelling: your own, nanoGPT, torchtitan, NeMo, JSON"
+    )
     checked_against = "real output"
     literals = (
         *("loss", "Loss", "LOSS", "poch", "EPOCH", "Step ", "Step:", "step ", "step:", "step="),
@@ -56,6 +58,8 @@ class Steps(Format):
             bar := _UP_TO_LAST_FRAME.match(text)
         ):
             text = text[bar.end() :]  # only what was printed right after the bar
+        if "loss" not in text and not any(literal in text for literal in self.literals):
+            return
         if trainer_dict(text) or is_keras_frame(text):
             return
         reading = read(text)

@@ -55,7 +55,7 @@ class Tables(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         text = line.text
-        if _HEADING.fullmatch(text):
+        if _HEADING.fullmatch(text) and any(literal in text for literal in self.literals):
             self._columns = _TWO_WORDS.sub(r"\1_", text).replace("|", " ").split()
             self._patience = _PATIENCE
         elif not self._patience:

@@ -23,6 +23,8 @@ _TRAINING_BEGINS = (
     "is incompatible with gradient checkpointing",
 )
 _MOST_BARS = 8
+# Version 4 rounds the epoch to two places, but it is never a whole one numbered 0.
+_BEGUN = 0.001
 
 
 def trainer_dict(text: str) -> str | None:
@@ -60,7 +62,13 @@ class Trainer(Format):
             + "\x1b[A{'eval_loss': 1.07, 'eval_runtime': 2.1, 'epoch': 1.0}",
             *(30, 90, None, {"eval_loss": 1.07}, ("tqdm",)),
         ),
-        trains("***** Running training *****\n" + _bar(7, 90, 3), 7, 90, None, also=("tqdm",)),
+        trains(
+            "***** Running training *****\n" + _bar(7, 90, 3),
+            7,
+            90,
+            None,
+            also=("tqdm", "closing-lines"),
+        ),
         Example(
             _bar(90, 90, 45) + "\n" + _bar(4, 4, 2) + "\n{'loss': 0.41, 'epoch': 3.0}\n"
             "{'train_runtime': 45.2, 'train_steps_per_second': 1.99, 'train_loss': 0.77, 'epoch': 3.0}",
@@ -116,7 +124,7 @@ class Trainer(Format):
         if trained.loss is not None:
             self._drawn.clear()
         yield Trained(
-            epoch=trained.epoch,
+            epoch=_BEGUN if trained.epoch == 0 else trained.epoch,
             loss=trained.loss,
             validation_loss=trained.validation_loss,
             grad_norm=trained.grad_norm,

@@ -14,6 +14,7 @@ from jobwatch.parsers.formats.training.figures.fields import (
     fields_of,
     template_of,
 )
+from jobwatch.parsers.formats.training.figures.timing import Timing, timing_of
 from jobwatch.parsers.formats.training.figures.vocabulary import (
     Scope,
     lone_words,
@@ -34,21 +35,6 @@ _NO_REPORT = re.compile(
     """,
     re.VERBOSE,
 )
-_NAMES_A_STEP_TIME = re.compile(
-    r"dt|(?:train )?(?:step|iter|iteration|batch) (?:time|timing|avg|cost)(?: in)?"
-    r"|(?:elapsed )?(?:time|ms|s|sec) (?:per )?(?:step|it|iter|iteration|batch)"
-)
-_NAMES_ELAPSED = re.compile(r"(?:train|training|total|elapsed|wall) time|elapsed|time elapsed|t")
-_STEPS_PER_SECOND = re.compile(r"(?i)(?:train )?(?:it|iters?|steps?)/s(?:ec)?")
-_SECONDS_IN = {
-    "ms": 1e-3,
-    "s": 1.0,
-    "sec": 1.0,
-    "secs": 1.0,
-    "seconds": 1.0,
-    "m": 60.0,
-    "min": 60.0,
-}
 _LONGEST_NAME = 48
 _MOST_NAME_WORDS = 7
 
@@ -62,6 +48,16 @@ class LossKind(IntEnum):
     """Perhaps one part of a sum: `kl_loss`."""
 
 
+class _Counter(NamedTuple):
+    """Sorts the likeliest step first: one with a total, then `global_step`, `step`, `iter`."""
+
+    lacks_total: bool
+    preference: int
+    slot: int
+    total: int
+    within_epoch: bool
+
+
 class _Loss(NamedTuple):
     kind: LossKind
     slot: int
@@ -70,7 +66,7 @@ class _Loss(NamedTuple):
 
 @dataclass(slots=True)
 class Layout:
-    """The slot of each figure. A pair adds the factor that makes it seconds."""
+    """The slot of each figure."""
 
     step: int = NOTHING
     total_steps: int = NOTHING
@@ -80,11 +76,9 @@ class Layout:
     validation_loss: int = NOTHING
     grad_norm: int = NOTHING
     rank: int = NOTHING
-    elapsed: tuple[int, float] | None = None
-    seconds_each: tuple[int, float] | None = None
+    timing: Timing = field(default_factory=Timing)
     metrics: dict[str, int] = field(default_factory=dict)
     factors: list[tuple[int, float]] = field(default_factory=list)
-    steps_per_second: int = NOTHING
     within_epoch: bool = False
     lightning: bool = False
     """Epochs count from 0, and a total is the last one's index."""
@@ -123,14 +117,13 @@ class _Surveyor:
         self._epoch_came = False
         self._vague = False
         self._about_loss = False
-        self._steps: list[tuple[bool, int, Field, bool]] = []
+        self._steps: list[_Counter] = []
         self._losses: dict[bool, list[_Loss]] = {False: [], True: []}
-        self._times: list[tuple[str, Field]] = []
         for each, following in zip(fields, [*fields[1:], None], strict=True):
             self._take(each, following)
         self._choose_step()
         self._choose_losses()
-        self._choose_times()
+        self.layout.timing = timing_of(fields, stepped=bool(self.layout.step))
 
     def _take(self, each: Field, following: Field | None) -> None:
         layout, words = self.layout, words_of(each.name)
@@ -143,9 +136,8 @@ class _Surveyor:
             if factor != 1:
                 layout.factors.append((slot, factor))
         if words in (["rank"], ["gpu"], ["global", "rank"]) and not each.unit:
-            layout.rank = layout.rank or (
-                each.value if words[-1] == "rank" or not self._begun else NOTHING
-            )
+            if not self._begun or (words != ["gpu"] and not layout.metrics):
+                layout.rank = each.value
         elif not each.unit and self._take_counter(each, words, following):
             layout.opens_with_counter |= not self._begun
             self._begun = True
@@ -174,13 +166,13 @@ class _Surveyor:
         after_epoch = self._epoch_came and not each.name and each.lead.strip() == ","
         if preference is None and (named or not (each.total or after_epoch)):
             return False
-        if self._scope != "validation" and (
-            each.name or "[" in each.lead or not self.layout.metrics
-        ):
+        is_a_score = not each.name and "[" not in each.lead and self.layout.metrics
+        if self._scope != "validation" and not is_a_score:
             whole_run = "global" in words or "updates" in words
             preference = -1 if whole_run else 3 if preference is None else preference
+            within_epoch = self._epoch_came and not whole_run
             self._steps.append(
-                (not each.total, preference, each, self._epoch_came and not whole_run)
+                _Counter(not each.total, preference, each.value, each.total, within_epoch)
             )
         return True
 
@@ -198,13 +190,16 @@ class _Surveyor:
         if not name:
             if each.unit.endswith(("/s", "/sec")) and each.unit[0] != "/" and self._begun:
                 layout.metrics.setdefault(each.unit, each.value)
-            self._times.append((each.unit, each))
             return
         words = words_of(name)
         present = frozenset(words)
         if known.is_no_metric(name, words):
             return
-        is_quality = not known.QUALITY.isdisjoint(present) or (words == ["cost"] and not each.unit)
+        # `loss: train 0.5, val 0.6` says `loss` only once.
+        bare_scope = len(words) == 1 and scope_of(words) is not None
+        carried = bare_scope and (self._about_loss or "loss" in lone_words(each.lead))
+        self._about_loss = carried or "loss" in present or "losses" in present or words == ["cost"]
+        is_quality = self._about_loss or not known.QUALITY.isdisjoint(present)
         is_result = is_quality or not known.SPEED.isdisjoint(present)
         self._vague |= not known.VAGUE_QUALITY.isdisjoint(present) and len(words) <= 2
         if not (self._begun or is_result or each.assigned):
@@ -217,12 +212,7 @@ class _Surveyor:
         layout.metrics.setdefault(name[-_LONGEST_NAME:], each.value)
         layout.has_results |= is_result or (len(layout.metrics) > 1 and self._vague)
         self._begun |= is_result
-        self._times.append((" ".join(words), each))
-        # `loss: train 0.5, val 0.6` says `loss` only once.
-        bare_scope = len(words) == 1 and scope_of(words) is not None
-        carried = bare_scope and (self._about_loss or "loss" in lone_words(each.lead))
-        self._about_loss = carried or "loss" in present or "losses" in present
-        if self._about_loss or words == ["cost"]:
+        if self._about_loss:
             self._take_loss(each, present - {"cost"}, scope)
         elif "".join(words).endswith(("gradnorm", "gradientnorm", "gnorm")) or words == ["norm"]:
             layout.grad_norm = layout.grad_norm or each.value
@@ -231,25 +221,16 @@ class _Surveyor:
         if each.unit or not known.NO_LOSS.isdisjoint(words):
             return
         others = words - known.PLAIN_LOSS - known.TRAINING - known.VALIDATION
-        kind = (
-            LossKind.TERM
-            if others - known.MEAN_LOSS
-            else LossKind.MEAN
-            if others
-            else LossKind.PLAIN
-        )
+        kind = LossKind.MEAN if others else LossKind.PLAIN
+        if others - known.MEAN_LOSS:
+            kind = LossKind.TERM
         named_training = scope == "training" or "epoch" in words
         self._losses[scope == "validation"].append(_Loss(kind, each.value, named_training))
 
     def _choose_step(self) -> None:
         if self._steps:
-            *_, step, within_epoch = min(self._steps, key=lambda each: each[:2])
             layout = self.layout
-            layout.step, layout.total_steps, layout.within_epoch = (
-                step.value,
-                step.total,
-                within_epoch,
-            )
+            *_, layout.step, layout.total_steps, layout.within_epoch = min(self._steps)
 
     def _choose_losses(self) -> None:
         layout = self.layout
@@ -257,33 +238,6 @@ class _Surveyor:
             layout.loss_kind, layout.loss, layout.loss_is_named_training = chosen
         if chosen := _the_loss(self._losses[True]):
             layout.validation_loss = chosen.slot
-
-    def _choose_times(self) -> None:
-        layout = self.layout
-        # Beside the time spent on data, a bare `time` is a step's, in seconds.
-        metered = any(name in ("data", "data time") for name, _ in self._times)
-        for name, each in self._times:
-            words = name.split()
-            if _STEPS_PER_SECOND.fullmatch(each.unit or each.name) and layout.step:
-                layout.steps_per_second = each.value
-            unit = each.unit.partition("/")[0] or next((w for w in words if w in _SECONDS_IN), "")
-            factor = _SECONDS_IN.get(unit or ("s" if metered else ""))
-            if factor is None:
-                continue
-            bare = " ".join(words[:-1] if words[1:] and words[-1] in _SECONDS_IN else words)
-            if not layout.step:
-                each_time = bare in ("time", "epoch time", "took", "duration")
-            elif _NAMES_ELAPSED.fullmatch(bare) or (
-                bare == "time" and unit != "ms" and not metered
-            ):
-                layout.elapsed = layout.elapsed or (each.value, factor)
-                continue
-            else:
-                each_time = bool(_NAMES_A_STEP_TIME.fullmatch(bare.replace("/", " "))) or (
-                    bare in ("time", "ms") and (metered or unit == "ms")
-                )
-            if each_time and not layout.seconds_each:
-                layout.seconds_each = (each.value, factor)
 
 
 def _the_loss(losses: list[_Loss]) -> _Loss | None:

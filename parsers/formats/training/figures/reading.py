@@ -51,12 +51,13 @@ def read(text: str) -> Reading | None:
             trained.total_epochs = _count(slots[layout.total_epochs] + layout.lightning)
     if layout.rank:
         trained.rank = _count(slots[layout.rank])
-    if timed := layout.elapsed:
-        trained.elapsed = _seconds(slots[timed[0]] * timed[1])
-    if timed := layout.seconds_each:
-        trained.seconds_each = _seconds(slots[timed[0]] * timed[1])
-    elif rate := slots[layout.steps_per_second]:
-        trained.seconds_each = _seconds(1 / rate)
+    elapsed, each, per_second = layout.timing
+    if elapsed:
+        trained.elapsed = _seconds(slots[elapsed.slot] * elapsed.factor)
+    if each:
+        trained.seconds_each = _seconds(slots[each.slot] * each.factor)
+    elif per_second and slots[per_second]:
+        trained.seconds_each = _seconds(1 / slots[per_second])
     quote_if_not_finite(trained, text)
     metrics = {name: slots[slot] for name, slot in layout.metrics.items()}
     if metrics.get("time", 0) > _LARGEST_COUNT:
@@ -65,12 +66,12 @@ def read(text: str) -> Reading | None:
 
 
 def quote_if_not_finite(trained: Trained, text: str) -> None:
-    finite = math.isfinite((trained.loss or 0) * 0 + (trained.grad_norm or 0) * 0)
+    finite = math.isfinite(trained.loss or 0) and math.isfinite(trained.grad_norm or 0)
     trained.text = None if finite else text.strip()[: caps.TEXT]
 
 
 def _count(value: float) -> int | None:
-    return int(value) if value < _LARGEST_COUNT and value.is_integer() else None
+    return int(value) if 0 <= value < _LARGEST_COUNT and value.is_integer() else None
 
 
 def _seconds(value: float) -> float | None:

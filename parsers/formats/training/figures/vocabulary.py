@@ -54,7 +54,7 @@ PLAIN_LOSS = _set("loss losses total lm reduced step batch iter value current cu
 MEAN_LOSS = _set("avg average averaged ave mean running epoch smooth smoothed ema moving")
 NO_LOSS = _set(
     "scale scaler weight ppl best min max lowest std var ratio diff delta change time final"
-    " initial target prev previous packet grad"
+    " initial target prev previous packet grad net"
 )
 FILLER = _set("a an and at by for from in is of on the to was with after than")
 
@@ -70,8 +70,8 @@ def words_of(name: str) -> list[str]:
 
 
 def is_no_metric(name: str, words: list[str]) -> bool:
-    """An id, a time of day or a setting. `tokens/s/gpu` only ends like an id."""
-    if not words or not SETTING.isdisjoint(words):
+    """An id, a time of day, a setting or prose. `tokens/s/gpu` only ends like an id."""
+    if not words or "the" in words or not SETTING.isdisjoint(words):
         return True
     return words[-1] in IDENTITY and "per" not in words and "/s" not in name
 

@@ -1,0 +1,61 @@
+"""Which step each rank of a training run last reported."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from jobwatch.model import caps
+from jobwatch.model.place import Place
+
+Position = tuple[float, int]
+"""An epoch and a step."""
+
+# Ranks that share a log without a label arrive a report or two out of order.
+_MOST_REPORTS_LATE = 3
+
+
+class Report(NamedTuple):
+    """A writer's last word, and how many it has had."""
+
+    position: Position
+    place: Place
+    steps_before: int
+    """How many distinct steps the run had reported by then."""
+    reports: int
+
+
+@dataclass
+class Writers:
+    """Tells a slower rank's old step from a run that has begun again."""
+
+    last: dict[str, Report] = field(default_factory=dict)
+    steps: int = 0
+    """How many distinct steps have been reported."""
+    longest_turn: int = 0
+    """The most of them between two words of one writer."""
+    _newest: list[Position] = field(default_factory=list)
+    """Without the run's first, a return to which is always a new start."""
+
+    def is_late(self, name: str, position: Position, run: Position, place: Place) -> bool:
+        """Note a report, and say whether the run has left its step behind."""
+        behind = position < run
+        if not name:
+            return behind and position in self._newest
+        before = self.last.get(name)
+        if before is None:
+            # A requeued job has the same ranks, but new names for its pods and processes.
+            ranked = name.isdecimal() or place.origin.rank is not None
+            restarted = behind and not ranked and self.steps > _MOST_REPORTS_LATE + 1
+            restarted = restarted and position not in self._newest
+        else:
+            restarted = position < before.position
+        if restarted:
+            self.last, self.steps, before = {}, 0, None
+        if before or len(self.last) < caps.RANKS:
+            steps, reports = (before.steps_before, before.reports) if before else (0, 0)
+            self.longest_turn = max(self.longest_turn, self.steps - steps)
+            self.last[name] = Report(position, place, self.steps, reports + 1)
+        return behind and not restarted
+
+    def reached(self, position: Position, *, first: bool) -> None:
+        self.steps += 1
+        self._newest = [] if first else [*self._newest[-_MOST_REPORTS_LATE:], position]
