@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,6 +10,8 @@ from contextlib import suppress
 # watchfiles wakes up once a step, and reports a write within two.
 _STEP_MS = 25
 _STOP_SECONDS = 0.5
+_MOUNTS = "/proc/self/mountinfo"
+_SHARED = r"nfs|lustre|gpfs|beegfs|ceph|cifs|smb|9p|virtiofs|fuse|afs|panfs|wekafs|pvfs|dvs"
 
 
 class FileEvents:
@@ -49,6 +52,10 @@ class FileEvents:
             self._interrupted.wait()
 
     def _relay_changes(self) -> None:
+        # watchfiles holds the interpreter while it sets a watch, so a hung mount would freeze us.
+        if is_on_a_shared_file_system(self._path):
+            return
+
         import watchfiles
 
         for _ in watchfiles.watch(
@@ -61,3 +68,11 @@ class FileEvents:
             recursive=False,
         ):
             self._wake()
+
+
+def is_on_a_shared_file_system(path: str) -> bool:
+    device = os.stat(path).st_dev
+    mount = rf"\d+ \d+ {os.major(device)}:{os.minor(device)} .* - (?:{_SHARED})"
+    with suppress(OSError), open(_MOUNTS, errors="replace") as mounts:
+        return any(re.match(mount, line) for line in mounts)
+    return False

@@ -94,6 +94,11 @@ def test_damage_is_named_by_its_line_and_the_rest_is_shown(damage):
     assert copy.state.notice.startswith("line 3 of the recording is damaged")
 
 
+def test_events_that_lost_the_newline_between_them_are_both_kept():
+    copy = played(V2.replace('"]\n[4', '"] [4'))
+    assert (copy.data, copy.state.exit_status, copy.state.notice) == (TEXT, 3, None)
+
+
 def test_without_its_header_a_recording_has_text_but_no_times():
     copy = played(V2.replace('"width"', "\0"))
     assert (copy.data, copy.state.recorded, copy.source.arrivals().times) == (TEXT, False, [])

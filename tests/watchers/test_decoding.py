@@ -59,10 +59,7 @@ SAVED = {
     "labels": (flattened(LABELLED) + b"\n", LABELLED),
     "stamps in labels": (flattened(log := STAMPED.replace("\n2", "\n12: 2")), log.rstrip()),
     "labels in stamps": (flattened(log := STAMPED.replace("Z ", "Z 0: ")), log.rstrip()),
-    "from a browser": (
-        "\xa0".join(lines := [f"2031-02-03\xa004:05:0{n}\xa0step" for n in range(5)]).encode(),
-        " \n".join(lines),
-    ),
+    "from a browser": (flattened(STAMPED).replace(b" ", "\xa0".encode()), STAMPED.rstrip()),
     "less": (LOG.replace("\r", "^M").encode(), LOG.replace("\r", "\r\r")),
     "all at once": (gzip.compress(flattened(STAMPED).decode().encode("utf-16")), STAMPED.rstrip()),
 }

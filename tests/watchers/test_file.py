@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from jobwatch.errors import UserError
-from jobwatch.watchers import file
+from jobwatch.watchers import file, file_events
 from jobwatch.watchers.file import FileSource
 from support.sources import Copy, eventually
 
@@ -206,6 +206,19 @@ def test_a_write_wakes_the_reader_also_after_a_rotation(log, copy):
         log.rename(f"{log}.{number}")
         log.write_text("fresh\n")
         copy.update()
+
+
+@pytest.mark.parametrize(
+    ("kind", "shared"), [("nfs4", True), ("fuse.sshfs", True), ("ext4", False)]
+)
+def test_a_mount_that_can_hang_is_known_by_its_kind(log, tmp_path, monkeypatch, kind, shared):
+    device = log.stat().st_dev
+    (mounts := tmp_path / "mountinfo").write_text(
+        "30 1 999:1 / /other rw - lustre server:/other rw\n"
+        f"31 1 {os.major(device)}:{os.minor(device)} / /nfs rw shared:5 - {kind} server:/ rw\n"
+    )
+    monkeypatch.setattr(file_events, "_MOUNTS", mounts)
+    assert file_events.is_on_a_shared_file_system(str(log)) == shared
 
 
 @pytest.mark.parametrize("prelude", ["", "sys.modules['watchfiles'] = None"])

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +10,7 @@ from jobwatch.model.source_state import SourceState
 from jobwatch.model.timeline import Timeline
 from jobwatch.watchers.decoding.layer import Store, Transcoding
 
+_JSON = json.JSONDecoder()
 _MOST_MARKS = 262_144
 _LONG_LINE = 2**20
 _LONGEST_LINE = 32 * 2**20
@@ -34,10 +34,10 @@ class Asciicast(Transcoding):
     @staticmethod
     def detect(head: bytes) -> str | None:
         head = head.removeprefix(b"\xef\xbb\xbf")
-        match _parsed(head.partition(b"\n")[0]) if head.startswith(b"{") else None:
-            case {"version": 2, "width": _}:
+        match _values(head.partition(b"\n")[0]) if head.startswith(b"{") else None:
+            case [{"version": 2, "width": _}, *_]:
                 return "v2"
-            case {"version": 3, "term": _}:
+            case [{"version": 3, "term": _}, *_]:
                 return "v3"
         return _HEADLESS if _EVENT_AT_THE_START.match(head) else None
 
@@ -65,22 +65,26 @@ class Asciicast(Transcoding):
         output = bytearray()
         *ended, rest = data.split(b"\n")
         for piece in ended:
-            line = self._line + piece
-            if not self._take(line, output) and line.strip() and not line.startswith(b"#"):
-                self._first_damaged = self._first_damaged or self._number
-            self._line.clear()
+            self._line += piece
+            self._take_line(_values(self._line), output)
             self._number += 1
         if len(self._line) < _LONGEST_LINE:
             self._line += rest
         # A last line needs no newline to be whole.
         may_be_whole = rest.rstrip().endswith((b'"]', b"}")) and len(self._line) < _LONG_LINE
-        if may_be_whole and self._take(self._line, output):
-            self._line.clear()
+        if may_be_whole and None not in (values := _values(self._line)):
+            self._take_line(values, output)
         yield bytes(output)
 
-    def _take(self, line: bytearray, output: bytearray) -> bool:
-        """False if the line is neither the header nor an event."""
-        match _parsed(line):
+    def _take_line(self, values: list[Any], output: bytearray) -> None:
+        self._line.clear()
+        for value in values:
+            if not self._take(value, output):
+                self._first_damaged = self._first_damaged or self._number
+
+    def _take(self, value: Any, output: bytearray) -> bool:
+        """False if it is neither the header nor an event."""
+        match value:
             case [int() | float() as time, str(code), data] if 0 <= time < _LATEST:
                 self._elapsed = self._elapsed + time if self.variant == "v3" else time
                 if code == "o" and isinstance(data, str) and data:
@@ -97,7 +101,16 @@ class Asciicast(Transcoding):
         return False
 
 
-def _parsed(line: bytes | bytearray) -> Any:
-    with suppress(ValueError, RecursionError):
-        return json.loads(line.decode(errors="replace").removeprefix("\ufeff"))
-    return None
+def _values(line: bytes | bytearray) -> list[Any]:
+    """Usually one. None stands for a rest that is no JSON."""
+    text = line.decode(errors="replace").strip("\ufeff \t\r")
+    values: list[Any] = []
+    at = 0
+    while at < len(text) and not text.startswith("#"):
+        try:
+            value, at = _JSON.raw_decode(text, at)
+        except (ValueError, RecursionError):
+            return [*values, None]
+        values.append(value)
+        at += text.startswith(("\r", " "), at)  # all that is left of a lost newline
+    return values

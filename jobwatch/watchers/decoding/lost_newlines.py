@@ -9,8 +9,6 @@ from jobwatch.model.source_state import SourceState
 from jobwatch.watchers.decoding.layer import Mending
 
 _FEWEST_RECORDS = 3
-_NO_BREAK_SPACE = "\xa0".encode()  # browsers put it on the clipboard
-_SPACE = r"(?:\s|\xc2\xa0)"
 _STAMP = re.compile(
     r"(?<![^ ])\[?(?:20\d\d[-/]\d\d[-/]\d\d[T _:]|\d\d/\d\d/20\d\d )\d\d:\d\d:\d\d[.,]?"
 )
@@ -29,16 +27,14 @@ class LostNewlines(Mending):
         if b"\n" in head:
             return None
         # A bar that redraws repeats its label too, but only once between two CRs.
-        longest = max(head.split(b"\r"), key=len).removeprefix(codecs.BOM_UTF8)
-        text = longest.replace(_NO_BREAK_SPACE, b" ").decode("latin-1")
+        text = max(head.split(b"\r"), key=len).removeprefix(codecs.BOM_UTF8).decode("latin-1")
         prefixes = [prefix for prefix in (_stamp(text), _label(text)) if prefix]
         records = {prefix: _records(text, prefix, prefixes) for prefix in prefixes}
         best = max(records, key=records.__getitem__, default=None)
         return best if best and records[best] >= _FEWEST_RECORDS else None
 
     def mend(self, data: bytes) -> bytes:
-        prefix = f"(?={self.variant})".encode()
-        return re.sub(_NO_BREAK_SPACE + prefix, b" \n", re.sub(b" " + prefix, b"\n", data))
+        return re.sub(f" (?={self.variant})".encode(), b"\n", data)
 
     def advance(self, below: SourceState) -> SourceState:
         return replace(super().advance(below), one_line=True)
@@ -59,7 +55,7 @@ def _count(text: str, pattern: str) -> int:
 def _stamp(text: str) -> str | None:
     """Only the commonest shape counts: a time in another shape is part of a message."""
     shapes = Counter(re.sub(r"\d", r"\\d", re.escape(stamp)) for stamp in _STAMP.findall(text))
-    return shapes.most_common(1)[0][0].replace(r"\ ", _SPACE) if shapes else None
+    return shapes.most_common(1)[0][0] if shapes else None
 
 
 def _label(text: str) -> str | None:
@@ -69,4 +65,4 @@ def _label(text: str) -> str | None:
     line_ends = {text[max(it.start() - 3, 0) : it.start()] for it in found}
     if not recurring or len(line_ends) < _FEWEST_RECORDS:
         return None
-    return rf"(?=\d{{1,4}}:{_SPACE}){_NOT_COUNTED}\d{{1,{max(map(len, recurring))}}}:"
+    return rf"(?=\d{{1,4}}:\s){_NOT_COUNTED}\d{{1,{max(map(len, recurring))}}}:"
