@@ -39,8 +39,10 @@ def decide(
 ) -> Decision:
     """`failed_for`: how long there has been a cause. `pid`: a live process that ends the job."""
     source, quiet = view.source, status.quiet_seconds or 0
-    if source.ended or (source.scheduler and source.scheduler.final):
+    if source.ended:
         return _at_the_end(status)
+    if source.scheduler and source.scheduler.final:  # a shared disk may deliver the last lines late
+        return Decision(None, "the job has ended; waiting for its log to settle")
     if status.activity == "waiting":
         return Decision(None, status.detail or "waiting for the job to start")
     if status.cause:

@@ -67,8 +67,10 @@ def _wait(follower: Follower, arguments: argparse.Namespace) -> tuple[View, Stat
                 status,
                 Decision(result, f"gave up after {units.duration(arguments.timeout)}"),
             )
-        if said != (said := (decision.reason, status.activity == "stalled")):
-            _say(f"stalled: {status.detail}; {decision.reason}" if said[1] else decision.reason)
+        stalled = status.activity == "stalled"
+        if said != (decision.reason, stalled):
+            said = (decision.reason, stalled)
+            _say(f"stalled: {status.detail}; {decision.reason}" if stalled else decision.reason)
         time.sleep(_FASTEST_POLL)
         news.wait(min((status.quiet_seconds or 0) / 20, _SLOWEST_POLL))
 

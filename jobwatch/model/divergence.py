@@ -34,7 +34,11 @@ class Divergence:
     def goes_on(self, event: Trained) -> bool:
         """Count a step. False once the figures are sound again."""
         if not is_unsound(event):
-            return event.grad_norm is None and (event.loss is None or self.gradients > 0)
+            # A finite loss says nothing of a gradient that is reported on a line of its own.
+            sound_loss = bool(event.loss) and (
+                not self.gradients or event.step not in (None, self.step)
+            )
+            return event.grad_norm is None and not sound_loss
         if event.step is None or event.step != self.step:  # every rank may print the same step
             self.step = event.step
             # Hugging Face's Trainer prints a loss of 0 for steps whose loss was NaN.

@@ -57,11 +57,16 @@ class Incident:
         """Whether a process that lives on, or exits cleanly, refutes this."""
         return self.fate is Fate.CAUGHT or (self.fate is Fate.ESCAPED and self.moved)
 
+    @property
+    def in_setup(self) -> bool:
+        """An installer or a downloader failed, rather than the program that does the work."""
+        return self.cause.kind in ("install_failed", "download_failed") and not self.cause.frame
+
     def is_ended_by(self, closing: Finished, offset: int) -> bool:
         """Whether a closing line shows that the job got past this."""
         if closing.echoed:
             return self.doubtful and (self.moved or not closing.whole_job)
-        if self.cause.kind in ("install_failed", "download_failed"):
+        if self.in_setup:
             return self.fate is not Fate.KILLED
         if self.fate is Fate.DYING and offset - self.latest.offset <= BUFFER_BYTES:
             return False
@@ -116,10 +121,12 @@ class Incident:
 
     def _is_explained_by(self, cause: Cause, place: Place) -> bool:
         """What a rank does after its watchdog has fired is an effect, and so is the abort."""
-        if place.offset - self.latest.offset > _SAME_CRASH or self.ranks & _bit(cause.rank):
+        if place.offset - self.latest.offset > _SAME_CRASH:
             return False
-        timed_out = "timeout" in self.cause.text.lower()
-        return not timed_out or cause.rank is not None or cause.kind not in _EVERYDAY
+        timed_out, everyday = "timeout" in self.cause.text.lower(), cause.kind in _EVERYDAY
+        if cause.rank is None:
+            return not (timed_out and everyday)
+        return not (self.ranks & _bit(cause.rank) and (timed_out or everyday))
 
     def _corroborate(self, event: Failed, cause: Cause) -> None:
         mine = self.cause

@@ -1,6 +1,6 @@
 """How the job ended, by the evidence of its text. docs/verdicts.md gives the rules in words."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from jobwatch.model import caps
@@ -106,7 +106,9 @@ class Verdict(Section):
         closing = self.closing
         if closing is None or not closing.holds:
             return None
-        room = _WORK_EPILOGUE if self.worked or closing.whole_job else _SETUP_EPILOGUE
+        if closing.whole_job:
+            return closing
+        room = _WORK_EPILOGUE if self.worked else _SETUP_EPILOGUE
         return closing if size - closing.place.offset <= room + len(closing.text) else None
 
     def suspect_at(self, size: int) -> Cause | None:
@@ -186,7 +188,7 @@ class Verdict(Section):
         if incident and not self._tearing_down(place):
             incident.moved = True
             distance = place.offset - incident.latest.offset
-            flushed = flushed or incident.fate >= Fate.DEAD
+            flushed = flushed or incident.fate >= Fate.DEAD or incident.in_setup
             if incident.mark.count_step(incident.fate, flushed=flushed, distance=distance):
                 self._survive()
 
@@ -222,15 +224,17 @@ class Verdict(Section):
         effect = event.role in (Role.EXIT, Role.SYMPTOM) or event.kind in ("cancelled", "preempted")
         return effect and place.offset - requeued.offset <= _TEARDOWN_BYTES
 
-    def _open_incident(self, event: Failed, place: Place) -> Incident:
+    def _explanation(self, event: Failed, place: Place) -> Cause | None:
+        """Earlier trouble that was no failure until this happened."""
         if self.divergence and self.divergence.losses and event.role is not Role.RULING:
-            earlier: Cause | None = self.divergence.cause
-        elif event.role in (Role.EXIT, Role.SYMPTOM) and event.kind != "cancelled":
-            earlier = self.suspect_at(place.offset)
-            if earlier and event.kind != "exit_code" and earlier.kind in ("exit_code", "exception"):
-                earlier = replace(earlier, kind=event.kind) if earlier.frame else None
-        else:
-            earlier = None
+            return self.divergence.cause
+        suspect = self.suspect_at(place.offset)
+        if event.role is Role.EXIT and event.kind in ("exit_code", "exception"):
+            return suspect
+        return suspect if event.role is Role.SYMPTOM and suspect and suspect.frame else None
+
+    def _open_incident(self, event: Failed, place: Place) -> Incident:
+        earlier = self._explanation(event, place)
         self.suspect = None
         if earlier is None:
             return Incident(cause_from(event, place), event.role, event.fate, place)
@@ -285,7 +289,7 @@ class Verdict(Section):
         if incident is None:
             return
         self._remember(incident.cause)
-        if suspect or incident.fate in (Fate.ESCAPED, Fate.DYING):
+        if suspect or Fate.CAUGHT < incident.fate < Fate.KILLED:
             self.suspect = Suspect(incident.cause, incident.latest.offset + _TRACEBACK_REACH)
 
     def _remember(self, cause: Cause) -> None:

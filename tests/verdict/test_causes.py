@@ -74,6 +74,7 @@ CASES = {
     "a kill that Slurm then explains": ("fit.sh: line 3: 77 Killed   python fit.py\nslurmstepd: error: Detected 1 oom_kill event in StepId=88.batch.\n", "host_oom", "oom_kill"),
     "a crash after the training's end": (steps(99, 100) + "Training complete\n" + traceback(BAD), "exception", BAD),
     "a banner after a long unfinished line": ("." * 3000 + slurm_banner("DUE TO TIME LIMIT"), "time_limit", "TIME LIMIT"),
+    "LSF's report above a long output": ("TERM_RUNLIMIT: job killed after reaching LSF run time limit.\nExited with exit code 140.\nThe output (if any) follows:\n" + steps(1, 4000, total=9000), "time_limit", "TERM_RUNLIMIT"),
     "a requeued attempt that crashes": (slurm_banner("DUE TO JOB REQUEUE") + SRUN_EXIT + traceback(BAD), "exception", BAD),
     "a loss that stays NaN": (steps(1, 5) + steps(6, 9, loss="nan"), "nan_loss", "step 6/"),
     "a NaN that ends in a crash": (steps(1, 5) + steps(6, 6, loss="nan") + traceback(BAD), "nan_loss", "step 6/"),
@@ -124,6 +125,7 @@ def test_the_last_checkpoint_is_kept(line, name):
     assert job_of(line).verdict.checkpoint == name
 
 
-def test_every_kind_has_a_line_that_gives_it():
+def test_every_built_in_kind_has_a_line_that_gives_it():
     examples = (example for format_ in failures.FORMATS for example in format_.examples)
-    assert {cause.kind for each in examples if (cause := cause_of(each.log))} == set(KINDS)
+    given = {cause.kind for each in examples if (cause := cause_of(each.log))}
+    assert given == set(KINDS) - {"reported_error"}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from jobwatch.parsers.formats import failures, stages
 from support.crashes import OOM, frames, slurm_banner, steps, torchrun_exit, traceback
 from support.logs import summary_of
 
@@ -22,6 +23,7 @@ SURVIVED = {
     "a search for the batch size": traceback(OOM, function="probe") + traceback(OOM, function="probe") + steps(1, 2),
     "a restart by torchrun": traceback(OOM, prefix="[rank1]: ") + torchrun_exit(1) + steps(1, 5),
     "an install that is tried again": "ERROR: No matching distribution found for fitter==9\nSuccessfully installed fitter-8.0\n",
+    "a failed install that the training does not need": "ERROR: No matching distribution found for fitter==9\n" + steps(1, 4),
     "a requeue": steps(1, 5) + slurm_banner("DUE TO JOB REQUEUE") + torchrun_exit(-15),
     "a new attempt after preemption": slurm_banner("DUE TO PREEMPTION") + "Resuming from step 5\n" + steps(6, 9),
     "one NaN": steps(1, 3) + steps(4, 4, loss="nan") + steps(5, 6),
@@ -56,6 +58,14 @@ def test_a_survived_error_is_an_alert_and_not_the_outcome(log):
 @pytest.mark.parametrize("log", HARMLESS.values(), ids=HARMLESS)
 def test_alarming_words_are_no_failure(log):
     assert summary_of(log)["cause"] is None
+
+
+def test_a_hostile_line_is_read_like_any_other():
+    for format_ in (*failures.FORMATS, *stages.FORMATS):
+        log = "".join(
+            f"{word}{filler * 4000}\n" for word in format_.literals for filler in (" ", "9", "a: ")
+        )
+        assert not [alert for alert in summary_of(log)["alerts"] if "aside" in alert["text"]]
 
 
 def test_an_error_that_keeps_being_survived_is_counted_once_for_each_time():

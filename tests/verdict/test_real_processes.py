@@ -41,7 +41,10 @@ def start(tmp_path, program, script='"$0" fit.py; echo "Job finished"'):
     with (tmp_path / "job.out").open("wb") as log:
         return subprocess.Popen(
             ["bash", "-c", script, sys.executable],
-            **{"cwd": tmp_path, "stdout": log, "stderr": log, "env": environment | {"LC_ALL": "C"}},
+            cwd=tmp_path,
+            stdout=log,
+            stderr=log,
+            env=environment | {"LC_ALL": "C"},
         )
 
 

@@ -10,6 +10,7 @@ from support.logs import view_of
 
 STEP, WHOLE = "Successfully installed fitter-8.0\n", "Job finished at 08:15\n"
 RUNNING = SchedulerState("88", "RUNNING")
+COMPLETED = SchedulerState("88", "COMPLETED", final=True)
 DAY = 86_400
 
 CASES = {
@@ -25,7 +26,8 @@ CASES = {
     "a step a day ago": (STEP, {"quiet": DAY}, 3),
     "a step and the end of the pipe": (STEP, {"ended": True}, 0),
     "the end of the pipe alone": (steps(1, 5), {"ended": True}, 3),
-    "Slurm's word alone": ("", {"scheduler": SchedulerState("88", "COMPLETED", final=True)}, 0),
+    "Slurm's word alone": ("", {"scheduler": COMPLETED, "ended": True}, 0),
+    "Slurm's word before the log has settled": ("", {"scheduler": COMPLETED}, None),
     "a failure just written": (traceback(OOM), {"quiet": 2}, None),
     "a failure that nothing follows": (traceback(OOM), {"quiet": 25}, 1),
     "a failure that output follows": (traceback(OOM), {"failed_for": 25}, None),

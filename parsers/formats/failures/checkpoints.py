@@ -8,8 +8,9 @@ from jobwatch.model.section import Event
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.line import Line
 
+_BEFORE = ("aved", "aving", "model", "best", "final", "latest", "new")
 _SAVED = re.compile(
-    r"(?:[Ss]av(?:ed|ing) (?:\w{1,20} ){0,2}checkpoint|[Cc]heckpoint saved)"
+    rf"(?:[Ss]av(?:ed|ing) (?:(?:{'|'.join(_BEFORE)}) ){{0,2}}checkpoint|[Cc]heckpoint saved)"
     r"(?: (?:at|from|for) (?:iteration|step|epoch) +\d{1,12})?(?: (?:to|at|in|as):?|:) +['\"]?(?P<path>[^\s'\",]{1,500})"
 )
 _STEP = re.compile(r"(?:iteration|step|epoch) +(\d{1,12})")
@@ -19,7 +20,7 @@ class Checkpoints(Format):
     name = "checkpoints"
     reads = "`Saving model checkpoint to PATH` and its like"
     checked_against = "its examples"
-    literals = ("checkpoint to", "checkpoint at", "checkpoint from", "checkpoint for", "checkpoint in", "checkpoint as", "checkpoint:", "heckpoint saved")  # fmt: skip
+    literals = (*(f"{word} checkpoint" for word in _BEFORE), "heckpoint saved")
     examples = tuple(
         Example(line, {"outcome": "unfinished"})
         for line in (

@@ -26,6 +26,9 @@ _COMPLAINT = re.compile(
     r"(?:[\w.-]{1,40}: )?(?:[Ee]rror|[Ff]atal|ERROR): "
     r"|\S{1,300}: line \d+: .{1,300}: (?:command not found|No such file or directory|Permission denied)$"
 )
+# A logger that prefixes every line of a traceback leaves the frames their indentation.
+_INDENTED = re.compile(r'[\]|:-](?:   File "| {5})')
+_PREFIX_LENGTH = 120
 _GAVE_UP = re.compile(r"\W{0,10}(?:Training|Job|Run|Experiment|Script|Pipeline) (?:failed|FAILED)(?:[:.!]| with| at|$)")  # fmt: skip
 _NOISE = re.compile(
     "|".join(
@@ -113,7 +116,7 @@ class Errors(Format):
             return
         if not (level or raised or gave_up or out_of_disk or _COMPLAINT.match(message)):
             return
-        in_traceback = level and line.text.removesuffix(message).endswith("   ")
+        in_traceback = level and _INDENTED.search(line.text, 0, _PREFIX_LENGTH)
         if (
             in_traceback
             or _NOISE.search(line.text)

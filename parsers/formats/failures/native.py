@@ -34,6 +34,7 @@ class Native(SignatureFormat):
         Signature("host_oom", "memory allocation of ", r"^memory allocation of \d+ bytes failed", "memory allocation of 4096000 bytes failed", "Ask for more host memory."),
         Signature("gpu_fault", "Memory access fault by GPU", r"^Memory access fault by GPU", "Memory access fault by GPU node-4 (Agent handle: 0x55d0) on address 0x7f00. Reason: Unknown.", "Run with AMD_SERIALIZE_KERNEL=3 to find the kernel; if only one node does it, suspect the node."),
         Signature("gpu_fault", "NVRM: Xid", r"NVRM: Xid \(\S+\): (?:48|74|79|95|119|120),", "NVRM: Xid (PCI:0000:5e:00): 79, pid=7001, GPU has fallen off the bus.", "This is the hardware: run again on another node, and tell the cluster's staff.", fate=Fate.ESCAPED),
+        Signature("cuda_oom", "Cuda failure", r"Cuda failure (?:2 )?'out of memory'", "Cuda failure 2 'out of memory'", "NCCL found no room for its buffers: leave more GPU memory free.", fate=Fate.CAUGHT),
         Signature("exception", "GGML_ASSERT", r"^(?:\S+:\d+: )?GGML_ASSERT[(:]", "ggml.c:1234: GGML_ASSERT(rows > 0) failed", "The model's file and this build of llama.cpp may not match: update both."),
     )  # fmt: skip
     literals = (_TERMINATE, "what():", "CUDA error", "ROCm error", "HIP error", "cudaMalloc failed")

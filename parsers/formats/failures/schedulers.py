@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jobwatch.model.endings import Fate, Finished, Role
+from jobwatch.model.endings import Failed, Fate, Finished, Role
 from jobwatch.model.section import Event
 from jobwatch.parsers.format import Example
 from jobwatch.parsers.formats.failures.signatures import (
@@ -16,6 +16,7 @@ from jobwatch.parsers.formats.failures.signatures import (
 from jobwatch.parsers.line import Line
 
 _ENDS_JOB = (Role.RULING, Fate.KILLED)
+_LSF_OUTPUT_FOLLOWS = "The output (if any) follows:"
 _LSF_SUCCESS = "Successfully completed."
 
 
@@ -33,7 +34,7 @@ class Pbs(SignatureFormat):
 
 class Lsf(SignatureFormat):
     name = "lsf"
-    reads = "LSF's report at the end of a job"
+    reads = "LSF's report on a job, above or below its output"
     checked_against = "its examples"
     signatures = (
         Signature("host_oom", "TERM_", r"^TERM_(?:MEMLIMIT|SWAP):", "TERM_MEMLIMIT: job killed after reaching LSF memory usage limit.", MORE_MEMORY, *_ENDS_JOB),
@@ -42,20 +43,40 @@ class Lsf(SignatureFormat):
         Signature("cancelled", "TERM_", r"^TERM_(?:FORCE_)?(?:OWNER|ADMIN):", "TERM_OWNER: job killed by owner.", "Someone ran bkill; `bhist -l` names who.", *_ENDS_JOB),
         Signature("exit_code", "Exited with ", r"^Exited with (?:exit code [1-9]\d*|signal termination: .+)\.$", "Exited with exit code 3.", LOOK_ABOVE, Role.EXIT, Fate.KILLED),
     )  # fmt: skip
-    literals = (_LSF_SUCCESS,)
+    literals = (_LSF_SUCCESS, _LSF_OUTPUT_FOLLOWS)
     examples = (
         Example(
             f"{_LSF_SUCCESS}\n\nResource usage summary:",
             {"outcome": "succeeded"},
             ("closing-lines",),
         ),
+        Example(
+            f"{_LSF_SUCCESS}\n{_LSF_OUTPUT_FOLLOWS}\nStarting the fit",
+            {"outcome": "succeeded"},
+            also=("closing-lines",),
+        ),
     )
 
+    def __init__(self) -> None:
+        self._report: Event | None = None
+        self._report_came_first = False
+
     def parse(self, line: Line) -> Iterator[Event]:
-        if line.text == _LSF_SUCCESS:
-            yield Finished(line.text, whole_job=True, echoed=True)
-        else:
-            yield from super().parse(line)
+        if line.text == _LSF_OUTPUT_FOLLOWS:
+            self._report_came_first = True
+        elif line.text == _LSF_SUCCESS:
+            self._report = Finished(line.text, whole_job=True, echoed=True)
+            yield self._report
+        elif failed := self.recognise(line):
+            failed.place = line.place
+            if failed.role is Role.RULING or not isinstance(self._report, Failed):
+                self._report = failed
+            yield failed
+
+    def finish(self) -> Iterator[Event]:
+        """A report above the job's output is still the last word."""
+        if self._report and self._report_came_first:
+            yield self._report
 
 
 class Containers(SignatureFormat):

@@ -28,7 +28,7 @@ _ECHOED_STATUS = re.compile(
     (?: (?:(?:the\ )?(?P<subject>job|script|training|run|program|python|process|command)\b[^:=]{0,60}?\ )?
         \(?exit(?:ed\ with)?[\ _]?(?:code|status)
       | Script\ done\ on\ .{0,60}COMMAND_EXIT_CODE )
-    \ *[:=]?\ *"?(?P<status>-?\d{1,3})(?![\d:/])(?:\W|$)
+    \ *+[:=]?\ *+"?(?P<status>-?\d{1,3})(?![\d:/])(?:\W|$)
     """
 )
 
