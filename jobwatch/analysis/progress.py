@@ -1,5 +1,6 @@
 """The main activity, and the time that it has left."""
 
+from bisect import bisect
 from dataclasses import dataclass, replace
 from statistics import median
 
@@ -41,7 +42,15 @@ def main_progress(view: View) -> MainProgress | None:
     long_work = _newest(_training(view), _quantizing(view))
     if long_work and long_work.fraction not in (None, 1) and not _outlasts(bar, long_work):
         return long_work
-    return _newest(_downloading(view), long_work, _nested(view, bar) if bar else None)
+    drawn = _nested(view, bar) if bar else None
+    return _newest(None if _counts_downloads(drawn) else _downloading(view), long_work, drawn)
+
+
+def _counts_downloads(drawn: MainProgress | None) -> bool:
+    """`Downloading shards: 3/55` says more than the shard in hand does."""
+    if drawn is None or drawn.unit == "B" or drawn.seconds_left is None:
+        return False
+    return drawn.label.startswith(("Downloading", "Fetching"))
 
 
 def _outlasts(bar: Bar | None, work: MainProgress) -> bool:
@@ -124,13 +133,15 @@ def _bar_around(view: View, began: Place, training: Training) -> Bar | None:
 
 def _quantizing(view: View) -> MainProgress | None:
     run = view.job.quantizations.runs.newest()
-    if run is None or not run.layers:
+    if run is None:
         return None
     label = run.facts.phase or "quantizing"
     if bar := _bar_across(view, run):
         place = max(bar.place, run.place)
         counted = replace(_of_bar(view, bar), label=label, place=place)
         return replace(counted, fraction=1, seconds_left=None) if run.finished else counted
+    if not run.layers:
+        return None
     finished = sorted(layer.place for layer in run.layers.values() if layer.done)
     ticks = [Tick(count, place.time, place.offset) for count, place in enumerate(finished, 1)]
     history = moments(ticks, view.arrivals)
@@ -146,22 +157,20 @@ def _quantizing(view: View) -> MainProgress | None:
 
 
 def _bar_across(view: View, run: Run) -> Bar | None:
-    """The quantizer's own counter, or a bar that has run on through its layers."""
-    first, *later = sorted(layer.place for layer in run.layers.values())
-    recent = later[-2] if len(later) > 1 else run.began
+    """The quantizer's own count of tensors, or a bar that has run on through its layers."""
+    places = sorted(layer.place.offset for layer in run.layers.values())
     for bar in reversed(view.job.bars.items.values()):
-        if bar.place.offset < recent.offset:
+        frame = bar.frame
+        if bar.place.offset < (places[-2] if places[2:] else run.began.offset):
             break
-        spans = later and bar.began.offset <= later[0].offset and bar.place.offset > first.offset
-        early = not later and bar.frame.total == run.facts.layers_total
-        if (
-            bar.frame.total
-            and bar.frame.elapsed is not None
-            and bar.passes == 1
-            and (spans or early)
-        ):
-            return bar
-        if bar.frame.label == run.tool and bar.frame.unit != "layer":
+        if frame.label == run.tool:
+            fits = frame.unit != "layer" or frame.elapsed is not None
+        elif frame.total == run.facts.layers_total:
+            fits = True
+        else:
+            outlived = bisect(places, bar.place.offset) - bisect(places, bar.began.offset)
+            fits = bar.passes == 1 and outlived >= 2
+        if fits and frame.total:
             return bar
     return None
 
@@ -178,7 +187,7 @@ def _downloading(view: View) -> MainProgress | None:
     running = [each for each in downloads.items.values() if each.state == "running"]
     if downloads.place is None or not running:
         return None
-    last = max(running, key=lambda each: (each.remaining or 0, each.place.offset))
+    last = max(running, key=lambda each: (each.remaining or 0, each.total_bytes or 0))
     if last.done_bytes is None:
         return None
     missing = last.total_bytes and last.total_bytes - last.done_bytes

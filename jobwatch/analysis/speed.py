@@ -34,7 +34,7 @@ def moments(ticks: Sequence[Tick], arrivals: Timeline) -> list[Moment]:
 
     They lie at least a short span apart, which also makes one of a buffered burst.
     """
-    by_log = bool(ticks) and ticks[-1].seconds is not None
+    by_log = any(tick.seconds is not None for tick in ticks[-2:])
     kept: list[Moment] = []
     for tick in reversed(ticks):
         seconds = tick.seconds if by_log else arrivals.time_at(tick.offset)

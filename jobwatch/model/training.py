@@ -196,7 +196,7 @@ class Training(Section):
         odometer, last_x = self.odometer, self._loss_x
         if last_x is None or odometer.reading > last_x:
             self._burst_start, self._burst_length = last_x or 0, 1
-        elif counted or writer != self._loss_writer:
+        elif counted or (writer != self._loss_writer and (odometer.step or odometer.epoch)):
             self.loss.revise(last_x, loss)
             return
         elif self._burst_start < last_x:

@@ -57,6 +57,11 @@ def test_elapsed_is_a_clock_only_if_it_keeps_rising():
     assert left([30, 31, 29, 30, 35, 41, 30, 29, 36, 30]) is None
 
 
+def test_elapsed_may_be_written_as_a_clock():
+    lines = (f"step {n}/20 | loss 1.5 | elapsed 0:{n:02}:00 | ETA 0:09:09\n" for n in range(1, 11))
+    assert progress_of(lines).seconds_left == pytest.approx(600)
+
+
 def test_time_left_runs_through_the_epochs_to_come():
     progress = progress_of(
         stamped((epoch * 100 + step) * 2, f"Epoch [{epoch}/5], Step [{step}/100], Loss: 0.5")
@@ -111,6 +116,16 @@ def test_a_quantizer_is_measured_in_layers():
     )
     assert (progress.label, progress.done, progress.total) == ("quantizing", 4, 12)
     assert progress.seconds_left == pytest.approx(240)
+
+
+def test_a_bar_that_runs_on_through_the_layers_gives_a_quantizer_its_total():
+    progress = progress_of(
+        f"model.layers.{layer}.mlp.up_proj.weight torch.Size([4096])\n"
+        + frame("Loading", 7 * layer, 70, layer)
+        + "\n"
+        for layer in range(5)
+    )
+    assert (progress.label, progress.done, progress.total) == ("quantizing", 28, 70)
 
 
 def test_a_download_is_measured_in_bytes():

@@ -21,6 +21,7 @@ def events_of(log):
         "step 2 of 6: return code 0",
         "Step 3: Work out the loss: 12.5",
         "The firm made a net loss of 2.5 million in step 3 of its plan.",
+        "GET /runs?step=120&loss=0.5 HTTP/1.1",
         "epoch=1772619072 status=ok",
         "Namespace(epoch=3, lr=0.01, loss=0.5)",
         "epoch: 90, lr: 0.001, batch_size: 64",

@@ -20,7 +20,7 @@ _PLAN = re.compile(
     rf"""
       (?:(?P<steps>{"|".join(map(re.escape, _STEPS))})|{"|".join(map(re.escape, _EPOCHS))})
       ["']?\ *+[:=]?\ *+(?P<count>{_COUNT})
-    | raining\ for\ (?P<epochs>{_COUNT})\ epochs
+    | raining\ for\ (?P<length>{_COUNT})\ (?:epochs|(?P<of_steps>steps|iterations))
     """,
     re.VERBOSE,
 )
@@ -48,5 +48,6 @@ class Plans(Format):
         for plan in _PLAN.finditer(text):
             if text[plan.start() - 1 : plan.start()] == "_":  # `eval_max_steps`
                 continue
-            count = int((plan["count"] or plan["epochs"]).replace(",", ""))
-            yield TrainingPlanned(steps=count) if plan["steps"] else TrainingPlanned(epochs=count)
+            count = int((plan["count"] or plan["length"]).replace(",", ""))
+            in_steps = plan["steps"] or plan["of_steps"]
+            yield TrainingPlanned(steps=count) if in_steps else TrainingPlanned(epochs=count)

@@ -61,11 +61,8 @@ class Postfixes(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         text = line.text
-        if (
-            "]" in text
-            and ("%|" in text or "/s" in text or "s/it" in text)
-            and any(literal in text for literal in self.literals)
-        ):
+        drawn = "%|" in text or "/s" in text or "s/it" in text
+        if drawn and any(literal in text for literal in self.literals):
             for frame in frames(text):
                 yield from self._frame(frame)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
@@ -14,6 +15,11 @@ from jobwatch.parsers.formats.training.steps_examples import EXAMPLES
 from jobwatch.parsers.formats.training.trainer import trainer_dict
 from jobwatch.parsers.line import Line
 
+_LITERALS = (
+    *("loss", "Loss", "LOSS", "Cost after", "poch", "EPOCH", "Episode ", "Batch ", "[batch="),
+    *("step ", "step:", "step=", 'step"', "Step ", "Step:"),
+    *("iter ", "iter:", "Iter ", "Iter:", "ITER ", "iteration ", "Iteration ", "Iteration:"),
+)
 _UP_TO_LAST_FRAME = re.compile(r".*(?:\d \[\d[\d:]{4,9}[<,]|%\|)(?:[^\[\]]|\[[^\]]*+\])*+\]?")
 _MOST_LOOSE_WORDS = 12
 _MOST_LOOSE_WORDS_UNCOUNTED = 5
@@ -27,38 +33,18 @@ class Steps(Format):
         "`step 120/5000 | loss: 2.31` in any spelling: your own, nanoGPT, torchtitan, NeMo, JSON"
     )
     checked_against = "real output"
-    literals = (
-        *("loss", "Loss", "LOSS", "poch", "EPOCH", "Step ", "Step:", "step ", "step:", "step="),
-        *(
-            'step"',
-            "Iter ",
-            "Iter:",
-            "Iteration ",
-            "iter ",
-            "iter:",
-            "Episode ",
-            "Batch ",
-            "[batch=",
-            "Cost after",
-        ),
-    )
+    literals = _LITERALS
     examples = EXAMPLES
 
     def __init__(self) -> None:
         self._saw_counted_loss = False
         self._announced: tuple[Trained, int] | None = None
         """A step that had a line to itself, and that line's number."""
-        self._elapsed = (0, 0.0)
-        self._elapsed_rises: int | None = 0
-        """None once `elapsed` has turned out to be the time since the last line."""
+        self._stopwatch = _Stopwatch()
 
     def parse(self, line: Line) -> Iterator[Event]:
-        text = line.text
-        if ("%|" in text or " [0" in text or "s/it" in text) and (
-            bar := _UP_TO_LAST_FRAME.match(text)
-        ):
-            text = text[bar.end() :]  # only what was printed right after the bar
-        if "loss" not in text and not any(literal in text for literal in self.literals):
+        text = _after_any_bar(line.text)
+        if "loss" not in text and not any(literal in text for literal in _LITERALS):
             return
         if trainer_dict(text) or is_keras_frame(text):
             return
@@ -66,15 +52,17 @@ class Steps(Format):
         if reading is None or not self._is_report(reading, line.place.line):
             return
         _, trained, metrics = reading
-        if trained.elapsed is not None and not (
-            self._is_clock(trained) and line.place.time is None
+        step, elapsed = trained.step, trained.elapsed
+        if elapsed is not None:
+            trusted = step is not None and self._stopwatch.runs_on(step, elapsed)
+            trained.elapsed = elapsed if trusted and line.place.time is None else None
+        if (
+            step is not None
+            or (trained.epoch, trained.loss, trained.validation_loss) != (None,) * 3
         ):
-            trained.elapsed = None
-        counted = trained.step is not None
-        if counted or (trained.epoch, trained.loss, trained.validation_loss) != (None, None, None):
             yield trained
         if metrics:
-            yield Measured(metrics, None if trained.step is None else (trained.epoch, trained.step))
+            yield Measured(metrics, None if step is None else (trained.epoch, step))
 
     def _is_report(self, reading: Reading, number: int) -> bool:
         layout, trained, metrics = reading
@@ -85,10 +73,8 @@ class Steps(Format):
                 self._number_the_loss(trained, number)
             return trained.step is not None or self._is_result(reading)
         if trained.loss is not None:
-            in_place = layout.opens_with_counter or (
-                trained.step is not None and not layout.loose_words
-            )
-            if layout.loss_kind is LossKind.TERM and not in_place:
+            only_fields = trained.step is not None and not layout.loose_words
+            if layout.loss_kind is LossKind.TERM and not (layout.opens_with_counter or only_fields):
                 return False
             self._saw_counted_loss = True
             return True
@@ -101,7 +87,8 @@ class Steps(Format):
             return layout.has_results or brief
         if not metrics and trained.total_steps and not layout.loose_words:
             self._announced = (trained, number)
-        return layout.has_results or (trained.epoch is not None and len(metrics) > 1)
+        in_an_epoch = trained.epoch is not None and (trained.total_steps or len(metrics) > 1)
+        return layout.has_results or bool(in_an_epoch)
 
     def _number_the_loss(self, trained: Trained, number: int) -> None:
         """Some loggers put the step on a line of its own, and the figures under it."""
@@ -117,23 +104,37 @@ class Steps(Format):
         layout, trained, _ = reading
         if layout.step or any(_is_whole(loss) for loss in (trained.loss, trained.validation_loss)):
             return False
-        sure = layout.loss_is_named_training or (
-            layout.loss_kind is LossKind.PLAIN and not self._saw_counted_loss
-        )
+        only_kind = layout.loss_kind is LossKind.PLAIN and not self._saw_counted_loss
+        sure = only_kind or layout.loss_is_named_training
         if not sure or layout.loose_words > _MOST_LOOSE_WORDS_UNCOUNTED:
             trained.loss = trained.text = None
         return trained.loss is not None or trained.validation_loss is not None
 
-    def _is_clock(self, trained: Trained) -> bool:
-        if trained.step is None or trained.elapsed is None or self._elapsed_rises is None:
-            return False
-        (step, elapsed), self._elapsed = self._elapsed, (trained.step, trained.elapsed)
-        if trained.step > step:
-            if trained.elapsed < elapsed:
-                self._elapsed_rises = None
-            elif (trained.elapsed - elapsed) * step * 3 >= elapsed * (trained.step - step):
-                self._elapsed_rises += 1  # in step with the steps, as noise would not be
-        return (self._elapsed_rises or 0) >= _RISES_OF_A_CLOCK
+
+@dataclass
+class _Stopwatch:
+    """Tells the time since the start from the time since the last line: both are `elapsed`."""
+
+    step: int = 0
+    elapsed: float = 0
+    rises: int = 0
+    fell: bool = False
+
+    def runs_on(self, step: int, elapsed: float) -> bool:
+        if step > self.step:
+            self.fell |= elapsed < self.elapsed
+            # Noise rises too, but not in proportion to the steps.
+            self.rises += (elapsed - self.elapsed) * self.step * 3 >= self.elapsed * (
+                step - self.step
+            )
+        self.step, self.elapsed = step, elapsed
+        return self.rises >= _RISES_OF_A_CLOCK and not self.fell
+
+
+def _after_any_bar(text: str) -> str:
+    """What was printed right after a bar's frame. The frame itself is for `postfixes`."""
+    bar = ("%|" in text or " [0" in text or "s/it" in text) and _UP_TO_LAST_FRAME.match(text)
+    return text[bar.end() :] if bar else text
 
 
 def _is_whole(loss: float | None) -> bool:

@@ -14,7 +14,7 @@ from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import Frame, frames
 
-_DICT = re.compile(r"\{'(?:loss|eval_[^']{1,80}+|train_runtime)': [^{}]*+\}")
+_DICT = re.compile(r"\{'(?:loss|eval_[^']{1,80}+|train_runtime)': [^{}]*+(?:\}|$)")
 _OWN_COUNTER = re.compile(r"^\{'loss'.*'(?:step|iter|iteration|global_step/max_steps)': ")
 # Only a run that trains says these, so the next bar is its own even before any dict.
 _TRAINING_BEGINS = (

@@ -13,6 +13,9 @@ NUMBER = re.compile(
 # A slot is an index into [None, nan, inf, *the line's numbers].
 NOTHING, NAN, INF, FIRST_NUMBER = range(4)
 
+CLOCK = "elapsed timestamp"
+"""The name given to each part of `elapsed 1:02:03`."""
+
 # In a template, one private-use character stands for each slot.
 _BASE = 0xF0000
 SLOT = "[\U000f0000-\U000fffff]"
@@ -21,9 +24,12 @@ _NOT_FINITE = re.compile(
     r"""(?:(?<=[:=])|(?<=loss)|(?<=norm))([ '"(\[]{0,12}+(?:tensor\()?-?)(nan|inf)(?:inity)?\b""",
     re.IGNORECASE,
 )
+_ELAPSED_CLOCK = re.compile(rf"(?i)\belapsed(?:[ _]time)?[ :=]{{1,4}}({SLOT}):({SLOT}):({SLOT})")
 _NO_FIGURE = re.compile(
     rf"""
-      {SLOT}[-/]{SLOT}[-/]{SLOT}                      # a date
+      [?&]\w{{1,40}}+={SLOT}                           # a URL's query
+    | epoch={SLOT}/micro_step={SLOT}/                 # DeepSpeed's, which stays 0
+    | {SLOT}[-/]{SLOT}[-/]{SLOT}                      # a date
     | (?:(?:{SLOT}-|(?:^|(?<=\[)|(?<=INFO\ )){SLOT}/){SLOT}\ )?
       {SLOT}(?::{SLOT}){{1,3}}(?![/\w])               # a time of day, or a duration
     | {SLOT}\ days?\b | {SLOT}(?:[hm]\ ?(?:{SLOT}|\d{{1,2}})){{1,2}}[ms]\b
@@ -46,7 +52,7 @@ _VALUE = re.compile(
     (?P<value>{SLOT})(?P<scale>[kKMB]\b)?
     (?: \]?\ *+(?:/|of\ |out\ of\ )\ *+\[?(?P<total>{SLOT})(?P<total_scale>[kKM]\b)?
         (?:\ (?P<counted>batches|steps|iters|iterations|epochs)\b)? )?
-    (?: (?P<unit>%|[A-Za-z]{{0,12}}+/[A-Za-z/]{{1,16}}+|[A-Za-z]\w{{0,40}}+)
+    (?: (?P<unit>%|[A-Za-z]{{0,12}}+/[A-Za-z/]{{1,16}}+(?![_=])|[A-Za-z]\w{{0,40}}+)
       | \ (?P<spaced_unit>%|m?s|secs?|seconds|mins?|[KMGT]i?B|[A-Za-z]{{1,12}}+/[A-Za-z/]{{1,16}}+)
         (?!\w|\ *+[:=]|\ *+-?{SLOT}) )?
     """,
@@ -83,6 +89,7 @@ def template_of(texts: Sequence[str]) -> str:
         for number, text in enumerate(texts)
     )
     template = template[:-1].replace("\N{FULLWIDTH COLON}", ":").replace("/max_steps", "")
+    template = _ELAPSED_CLOCK.sub(rf"| {CLOCK}: \1h {CLOCK}: \2m {CLOCK}: \3s |", template)
     template = _NO_FIGURE.sub(" | ", _NOT_FINITE.sub(_as_slot, template))
     return _COUNTER_WITHIN_NAME.sub(r"\2 | \1: \3", template)
 
@@ -127,5 +134,7 @@ def _name_in(before: str) -> tuple[str, str, bool]:
     masked = _PARENTHESIS.sub(lambda found: "_" * len(found[0]), text)
     breaks = [found.end() for found in _BREAK.finditer(masked)]
     start = max(*breaks[-1:], masked.rfind("(") + 1, masked.rfind(")") + 1)
+    if text[start - 1 : start] == "=":  # `mode=image loss`
+        start = max(start, text.find(" ", start))
     name = text[start:].strip(" -./+")
     return (text[:start], name, assigned) if any(map(str.isalpha, name)) else (before, "", assigned)

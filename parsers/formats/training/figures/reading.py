@@ -53,7 +53,7 @@ def read(text: str) -> Reading | None:
         trained.rank = _count(slots[layout.rank])
     elapsed, each, per_second = layout.timing
     if elapsed:
-        trained.elapsed = _seconds(slots[elapsed.slot] * elapsed.factor)
+        trained.elapsed = _seconds(sum(slots[slot] * factor for slot, factor in elapsed))
     if each:
         trained.seconds_each = _seconds(slots[each.slot] * each.factor)
     elif per_second and slots[per_second]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from jobwatch.parsers.formats.training.figures.fields import Field
+from jobwatch.parsers.formats.training.figures.fields import CLOCK, Field
 from jobwatch.parsers.formats.training.figures.vocabulary import words_of
 
 _STEP_TIME = re.compile(
@@ -14,7 +14,7 @@ _STEP_TIME = re.compile(
 _EPOCH_TIME = ("time", "epoch time", "took", "duration")
 _ELAPSED = re.compile(r"(?:train|training|total|elapsed|wall) time|time elapsed|elapsed|time|t")
 _STEPS_PER_SECOND = re.compile(r"(?i)(?:train )?(?:it|iters?|steps?)/s(?:ec)?")
-_SECONDS_IN = {"ms": 1e-3, "s": 1, "sec": 1, "secs": 1, "seconds": 1, "m": 60, "min": 60}
+_SECONDS_IN = {"ms": 1e-3, "s": 1, "sec": 1, "secs": 1, "seconds": 1, "m": 60, "min": 60, "h": 3600}
 
 
 class Duration(NamedTuple):
@@ -24,7 +24,8 @@ class Duration(NamedTuple):
 
 
 class Timing(NamedTuple):
-    elapsed: Duration | None = None
+    elapsed: tuple[Duration, ...] = ()
+    """To be added up."""
     each: Duration | None = None
     """Of a step; of an epoch, in a line without a step."""
     steps_per_second: int | None = None
@@ -34,7 +35,8 @@ def timing_of(fields: Sequence[Field], *, stepped: bool) -> Timing:
     named = [(words_of(each.name or each.unit), each) for each in fields]
     # Beside the time spent on data, a bare `time` is a step's, in seconds.
     metered = any(words in (["data"], ["data", "time"]) for words, _ in named)
-    elapsed = each_one = per_second = None
+    elapsed: tuple[Duration, ...] = ()
+    each_one = per_second = None
     for words, each in named:
         if stepped and _STEPS_PER_SECOND.fullmatch(each.unit or each.name):
             per_second = each.value
@@ -49,6 +51,6 @@ def timing_of(fields: Sequence[Field], *, stepped: bool) -> Timing:
             each_one = each_one or (duration if name in _EPOCH_TIME else None)
         elif _STEP_TIME.fullmatch(name) or (name in ("time", "ms") and (metered or unit == "ms")):
             each_one = each_one or duration
-        elif _ELAPSED.fullmatch(name):
-            elapsed = elapsed or duration
+        elif each.name == CLOCK or (_ELAPSED.fullmatch(name) and not elapsed):
+            elapsed += (duration,)
     return Timing(elapsed, each_one, per_second)
