@@ -120,7 +120,7 @@ def test_a_quantizer_is_measured_in_layers():
 
 def test_a_bar_that_runs_on_through_the_layers_gives_a_quantizer_its_total():
     progress = progress_of(
-        f"model.layers.{layer}.mlp.up_proj.weight torch.Size([4096])\n"
+        f"INFO - Quantizing mlp.up_proj in layer {layer + 1}/10...\n"
         + frame("Loading", 7 * layer, 70, layer)
         + "\n"
         for layer in range(5)
