@@ -5,18 +5,21 @@ from dataclasses import dataclass
 
 from jobwatch.model.place import Place
 
-_LEVEL = r"(?:DEBUG|INFO|NOTICE|METRIC|WARN(?:ING)?|ERROR|CRITICAL|FATAL)"
+_LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|METRIC|SUCCESS|WARN(?:ING)?|ERROR|CRITICAL|FATAL)"
+_NAME = r"[\w.:<>/-]{1,80}+"
+_TIME = r"(?:[\d/-]{4,10}\ )?\d\d:\d\d:[\d.,]{2,12}+"
+# After the level only what names the code is dropped: `[120/500]` or `[val]` is the message.
 _LOGGING_PREFIX = re.compile(
     rf"""
-    [-|:\ ]{{0,4}}
-    (?: (?:\[[^\]]{{1,60}}\]\ ?|[\w.:]{{1,60}}\ +[-|]\ +){{0,2}}?   # a logger's name
-        \[?(?P<level>{_LEVEL})\b\ *(?:\|[^\]]{{1,60}})?\]?
-        (?::[\w.-]{{1,60}}:(?!//))?                                 # INFO:root:
-        (?:\ \d\d-\d\d\ [\d:.]{{8,15}})?                            # vLLM's date
-        (?:\ *[-|]\ +[\w.:]{{1,60}}\ +[-|]\
-          | \ \[[^\]]{{1,60}}\]
-          | \ [\w./]{{1,60}}\.py(?::|\ L)\d+:)?
-        (?:\ [\d:,. -]{{19,26}}\ >>)?                               # transformers' date
+    [-|:\ ]{{0,4}}+
+    (?: (?:(?:\[[^\]]{{1,60}}+\]|{_TIME}|{_NAME}(?=\ +[-|]\ ))[-|:\ ]{{0,12}}+){{0,4}}?
+        \[?(?P<level>{_LEVEL})\b(?:\ *+(?:\|[^\]]{{1,60}}+)?\])?
+        (?::[A-Za-z_][\w.-]{{0,60}}+:(?!//))?                            # INFO:root:
+        (?: \ *+[-|]\ ++{_NAME}(?=\ +[-|]\ )                             # - trainer -
+          | \ *+(?:[-|]\ )?\[(?=[A-Za-z_][^\]\ ]{{0,60}}[._:])[^\]\ ]++\]  # [loop.py:12]
+          | \ ++[\w./]{{1,60}}\.py(?::|\ L)\d++:?
+          | \ ++{_TIME}(?:\ >>)?
+        ){{0,4}}
       | \[?(?P<letter>[IWEF])\d{{3,4}}\ [\d:.]{{8,20}}\ [^\]]{{1,160}}\]  # glog
     )
     \ *(?:[-|:]\ +)?

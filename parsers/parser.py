@@ -20,6 +20,7 @@ Said = tuple[Event, Place]
 _PATIENCE = 2_000
 # Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
 _CRI_LITERALS = (" stdout P ", " stderr P ")
+_NO_TIME = b"2000-00-00T00:00:00Z"
 _CRI = re.compile(rb"\S{20,40} (stdout|stderr) ([PF]) ?")
 
 
@@ -54,7 +55,7 @@ class Parser:
         """What the unterminated last line and any open shapes say. Ends this parser's use."""
         said = self.feed(b"\n")
         for stream in list(self._pieces):
-            said += self.feed(b"0" * 20 + b" " + stream + b" F \n")
+            said += self.feed(b"%b %b F \n" % (_NO_TIME, stream))
         for number in _bits(self._working):
             said += [(event, self._last_place) for event in self.formats[number].finish()]
         return said

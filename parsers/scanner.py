@@ -50,7 +50,8 @@ class Scanner:
         masks = {start: mask for start, _, mask in hits}
         every, start = [], 0
         while (end := breaks.find(b"\n", start)) >= 0:
-            every.append((start, end, masks.get(start, 0) | self._always))
+            if end > start:
+                every.append((start, end, masks.get(start, 0) | self._always))
             start = end + 1
         return every
 

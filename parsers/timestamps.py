@@ -6,7 +6,7 @@ from functools import lru_cache
 # The groups are those that `seconds_since_epoch` takes.
 STAMP = (
     r"(?P<minute>20\d\d[-/]\d\d[-/]\d\d[T _:]\d\d:\d\d|\d\d/\d\d/20\d\d\ \d\d:\d\d)"
-    r":(?P<second>\d\d(?:[.,]\d{1,9})?)(?P<zone>Z|[+-]\d\d:?\d\d)?"
+    r":(?P<second>\d\d(?:[.,]\d{1,9})?)(?P<zone>Z|\ ?[+-][01]\d:?(?:00|30|45)\b)?"
 )
 
 
@@ -22,7 +22,7 @@ def _start_of_minute(minute: str, zone: str | None) -> float | None:
     if date[2] == "-":  # month first, as Hugging Face's example scripts write it
         date = f"{date[6:]}-{date[:5]}"
     try:
-        moment = datetime.fromisoformat(f"{date}T{minute[11:]}{zone or ''}")
+        moment = datetime.fromisoformat(f"{date}T{minute[11:]}{(zone or '').strip()}")
     except ValueError:
         return None
     return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

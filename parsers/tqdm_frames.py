@@ -13,9 +13,10 @@ LITERALS = ("%|", "/s]", "/s,", "s/it", "<?,", " [00:")
 _COUNT = r"\d{1,15}(?:\.\d{1,18})?[kMGTPE]?"
 _FRAME = re.compile(
     rf"""
-    (?<![\d.])
-    (?: (?P<percent>\d{{1,3}})%(?:\|[^|]{{0,400}}+\|)?\ *+(?P<done>{_COUNT})/(?P<total>{_COUNT})
-      | (?P<count>{_COUNT})(?:/\?)?(?P<counted>\ ?[A-Za-z]{{1,20}})? )
+    (?=\d)(?<![\d./])
+    (?: (?:(?P<percent>\d{{1,3}})%(?:\|[^|]{{0,400}}+\|)?\ *+|(?<=[\ |]))
+        (?P<done>{_COUNT})/(?P<total>{_COUNT})
+      | (?P<count>{_COUNT})(?:/\?|(?P<counted>\ ?[A-Za-z]{{1,20}})) )
     \ +\[
     (?: (?P<elapsed>{CLOCK})(?:<(?P<remaining>{CLOCK}|\?))?,\ *+
         (?P<rate>{_COUNT}|\?)(?P<unit>[^,\]/]{{0,24}}+/[^,\]]{{1,24}}+)
@@ -25,6 +26,7 @@ _FRAME = re.compile(
     re.VERBOSE,
 )
 _SCALE = {"k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "E": 1e18}
+_AROUND_A_LABEL = " :|█▉▊▋▌▍▎▏"
 _BYTES = ("B", "byte", "iB", "bytes")
 
 
@@ -62,7 +64,7 @@ def _frame(before: str, match: re.Match[str]) -> Frame:
         if rate != "?" and (value := _scaled(rate)):
             per_second = 1 / value if inverted else value
     return Frame(
-        before.strip(" :")[-caps.NAME :],
+        before.strip(_AROUND_A_LABEL)[-caps.NAME :],
         _scaled(done or count),
         _scaled(total) if total else None,
         "B" if unit in _BYTES else unit or "it",

@@ -17,7 +17,7 @@ from jobwatch.tui.app import Dashboard
 from jobwatch.tui.job_screen import JobScreen
 from jobwatch.watchers.sources import open_source
 
-_PATIENCE_SECONDS = 60
+_PATIENCE_SECONDS = 30
 
 
 @dataclass
@@ -50,7 +50,10 @@ class Headless:
     async def settle(self) -> None:
         """Wait until the threads behind the screen have nothing more to say."""
         seen, calm = "", 0
+        deadline = time.monotonic() + _PATIENCE_SECONDS
         while calm < 3:
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"the screen never came to rest:\n{seen}")
             await self.pilot.pause(0.03)
             screen = self.pilot.app.screen
             busy = isinstance(screen, JobScreen) and screen.busy
@@ -70,12 +73,11 @@ async def showing(
 
 @asynccontextmanager
 async def dashboard(
-    log: Path, size: tuple[int, int] = (80, 24), replay: Control | None = None
+    log: Path, size: tuple[int, int] = (80, 24), replay: Control | None = None, now: float = 0
 ) -> AsyncIterator[Headless]:
-    """The clock stands still at the log's last write."""
+    """The clock stands still at `now`; by default before the last write, so nothing is old."""
     with closing(open_source(str(log), follow=True)) as source:
         source.name = log.name
-        now = log.stat().st_mtime if log.exists() else time.time()
         session = Session(source, replay=replay)
         async with showing(lambda: JobScreen(session, lambda: now), size) as headless:
             yield headless

@@ -8,6 +8,8 @@ from textual.geometry import Region
 _TWO_COLUMNS_FROM = 140
 _BORDER = 2
 FOLDED = 1
+FOREMOST = 1
+"""Panels up to this priority get all the rows they want before any other is unfolded."""
 
 
 class Claim(NamedTuple):
@@ -43,14 +45,22 @@ def _share(claims: Sequence[Claim], room: int) -> list[int]:
     heights = [0] * len(claims)
     for number in order[: max(room, 0)]:
         heights[number] = FOLDED
-    for number in order:
-        if sum(heights) - heights[number] + claims[number].least + _BORDER <= room:
-            heights[number] = claims[number].least + _BORDER
-    for number in order:
-        if heights[number] > FOLDED:
-            heights[number] = min(
-                claims[number].most + _BORDER, heights[number] + room - sum(heights)
-            )
+
+    def unfold(numbers: list[int]) -> None:
+        for number in numbers:
+            if sum(heights) - heights[number] + claims[number].least + _BORDER <= room:
+                heights[number] = claims[number].least + _BORDER
+
+    def grow(numbers: list[int]) -> None:
+        for number in numbers:
+            if heights[number] > FOLDED:
+                spare = room - sum(heights)
+                heights[number] = min(claims[number].most + _BORDER, heights[number] + spare)
+
+    foremost = [number for number in order if claims[number].priority <= FOREMOST]
+    for numbers in (foremost, order[len(foremost) :]):
+        unfold(numbers)
+        grow(numbers)
     return heights
 
 

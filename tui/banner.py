@@ -93,5 +93,6 @@ class FailureCard(Drawn):
     def _wrapped(self, line: Text, width: int, most: int) -> list[Text]:
         parts = list(line.wrap(self.app.console, max(width, 1), overflow="fold"))
         if len(parts) > most:
+            parts[most - 1].rstrip()
             parts[most - 1] = fitted(text(parts[most - 1], " ", parts[most]), width)
         return [text(part) for part in parts[:most]]

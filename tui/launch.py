@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from jobwatch.follow.fleet import Fleet
 from jobwatch.follow.session import Control, Session
 from jobwatch.parsers.format import Format
+from jobwatch.signal_handlers import handlers_restored
 from jobwatch.watchers.source import Source
 
 if TYPE_CHECKING:
@@ -64,7 +65,9 @@ def _show(screen: Callable[[], "Screen[None]"], notify: bool, leave_at_end: bool
     sys.setswitchinterval(_SWITCH_SECONDS)
     gc.freeze()  # what was imported stays, so the collector need not walk it again and again
     app = Dashboard(screen, notify, leave_at_end)
-    if error := app.run():
+    with handlers_restored():  # Textual leaves its own behind
+        error = app.run()
+    if error:
         raise error
     if app.return_code:
         raise RuntimeError("the dashboard failed")

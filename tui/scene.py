@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from jobwatch.analysis.progress import MainProgress
 from jobwatch.analysis.status import Status
-from jobwatch.model.place import Place
 from jobwatch.model.view import View
 
 
@@ -13,7 +12,7 @@ class Scene(NamedTuple):
     status: Status
     now: float
 
-    def progress_since(self, began: Place) -> MainProgress | None:
-        """The main activity, if it has moved since that place."""
-        progress = self.status.progress
-        return progress if progress and progress.place.offset >= began.offset else None
+    def progress_of(self, *labels: str | None) -> MainProgress | None:
+        """The main activity, if its label begins with one of these."""
+        progress, wanted = self.status.progress, tuple(filter(None, labels))
+        return progress if progress and progress.label.startswith(wanted) else None

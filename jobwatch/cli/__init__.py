@@ -1,6 +1,7 @@
 """The `jobwatch` command."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -19,6 +20,8 @@ def complain(problem: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # the locale may lack a log's characters
     try:
         arguments = parse_arguments(argv)
         # Each command is a module of its own, so that none pays for another's imports.

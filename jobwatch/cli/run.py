@@ -15,7 +15,6 @@ from jobwatch.cli.running.keyboard import in_the_foreground, pass_through
 from jobwatch.cli.running.signals import (
     exit_as,
     forwarding_signals,
-    handlers_restored,
     leave_on_hang_up,
 )
 from jobwatch.cli.user_formats import load_user_formats
@@ -76,8 +75,7 @@ def _run_on_screen(command: CommandSource, terminal: int, formats: Sequence[Form
 def _show_dashboard(command: CommandSource, terminal: int, formats: Sequence[Format]) -> None:
     modes = termios.tcgetattr(terminal)
     try:
-        with handlers_restored():  # Textual leaves its own behind, which would crash at `fg`
-            launch.show_job(command, formats, leave_at_end=True)
+        launch.show_job(command, formats, leave_at_end=True)
     except (Exception, SystemExit) as error:  # no fault of ours may end the job
         with suppress(termios.error):
             termios.tcsetattr(terminal, termios.TCSANOW, modes)

@@ -34,7 +34,7 @@ def backwards(segments: Iterable[Segment], later: Segment | None = None) -> Iter
 
 def _visible(segment: Segment) -> bool:
     raw = segment.raw
-    return b"%|" in raw or bool(plain(decode(raw)).strip())
+    return b"%|" in raw or bool(plain(decode(raw)).strip(" |"))
 
 
 def _redrawn(earlier: Segment, later: Segment) -> bool:

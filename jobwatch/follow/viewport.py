@@ -55,15 +55,20 @@ class Viewport:
             self._catch_up(end - grown)
 
     def _catch_up(self, old_end: int) -> None:
-        """Read on from the log's former last line, which may have grown or been redrawn."""
-        last = next(self._segments.before(old_end), None)
-        resume = last.offset if last else 0
-        if self._rows and (not self._filter or resume - self._rows[-1].offset < _WORTH_CATCHING_UP):
-            resume = self._rows.pop().offset
-        if self._following:
-            self._rows = [*self._rows, *self._after(resume)][-self._height :]
-        else:
+        """Read on from the last rows: one may have grown, and so turned out to redraw the other."""
+        had, resume = len(self._rows), self._last_line_start(old_end)
+        for _ in range(2):
+            if self._rows and old_end - self._rows[-1].offset < _WORTH_CATCHING_UP:
+                resume = min(resume, self._rows.pop().offset)
+        if not self._following:
             self._rows += islice(self._after(resume), self._height - len(self._rows))
+            return
+        self._rows = [*self._rows, *self._after(resume)][-self._height :]
+        if len(self._rows) < had:
+            self.follow()
+
+    def _last_line_start(self, end: int) -> int:
+        return next((segment.offset for segment in self._segments.before(end)), 0)
 
     def resize(self, height: int) -> None:
         self._height = max(height, 1)

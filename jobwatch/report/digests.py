@@ -82,7 +82,7 @@ def gpu_kinds(items: Iterable[Gpu]) -> Text:
     kinds = Counter(gpu.sample.name for gpu in items)
     nodes = len({gpu.node for gpu in items})
     return joined(
-        *(f"{n}× {name}" if name else units.counted(n, "GPU") for name, n in kinds.items()),
+        *(f"{n}× {name}" if name else f"{n} in all" for name, n in kinds.items()),
         f"{nodes} nodes" if nodes > 1 else None,
     )
 

@@ -6,12 +6,14 @@ from functools import lru_cache
 from rich.cells import chop_cells
 from rich.text import Text
 
-from jobwatch.follow.query import Query
+from jobwatch.follow.query import ERRORS, Query
 from jobwatch.follow.viewport import Page
 from jobwatch.parsers.escapes import coloured, decode
+from jobwatch.parsers.framing import unwrap
 from jobwatch.report import palette
 from jobwatch.report.drawing import text
 
+_MACHINE_STAMP = re.compile(r"\d{4}-\d\d-\d\dT(\d\d:\d\d:\d\d)\.\d{6,9}(?:Z|[+-][\d:]{4,5})")
 _MATCH = f"reverse {palette.CAUTION}"
 _MARK = f"{palette.STRONG} reverse {palette.ACTIVE}"
 
@@ -28,6 +30,20 @@ def styled(raw: bytes) -> Text:
     return line
 
 
+@lru_cache(maxsize=256)
+def _brief(raw: bytes) -> Text:
+    """A row with its wrappers faint, a machine's timestamp cut to the time, and errors red."""
+    line = styled(raw)
+    if stamp := _MACHINE_STAMP.match(line.plain):
+        line = text(stamp[1], line[stamp.end() :])
+    line, inside = line.copy(), unwrap(raw)[0]
+    begins = max(line.plain.find(inside[:40]), 0) if inside else len(line)
+    line.stylize_before(palette.FAINT, 0, begins)
+    if ERRORS.matches(raw):
+        line.stylize_before(palette.BAD, begins)
+    return line
+
+
 def page_lines(
     page: Page, width: int, height: int, search: Query | None, wrap: bool, shift: int
 ) -> list[Text]:
@@ -36,7 +52,7 @@ def page_lines(
     lines: list[Text] = []
     marked_at = 0
     for row, number in zip(page.rows, page.numbers, strict=True):
-        line = styled(row.raw)
+        line = styled(row.raw) if wrap or shift else _brief(row.raw)
         if search and search.words:
             line = line.copy()
             line.highlight_regex(_pattern(search), _MATCH)

@@ -63,11 +63,12 @@ def _largest_first(section: Downloads) -> list[Download]:
 
 def _row(each: Download) -> list[Piece]:
     done, total = each.done_bytes, each.total_bytes
-    partly = each.state in ("running", "failed") and done is not None
+    unfinished = each.state in ("running", "failed")
+    partly = unfinished and done is not None
     size = total or done
     return [
         text(palette.STEPS[each.state], " ", each.name),
-        gauge(done / total, _GAUGE) if partly and done is not None and total else None,
+        gauge(each.fraction, _GAUGE) if unfinished and each.fraction is not None else None,
         count_of(done or 0, total, "B") if partly else units.size(size) if size else None,
         units.rate(each.rate, "B") if each.rate else None,
         time_left(each.remaining) if each.state == "running" else _WORDS.get(each.state),

@@ -11,8 +11,8 @@ from jobwatch.model.quantization import LayerId, Run
 from jobwatch.report import palette
 from jobwatch.report.drawing import Piece, height, text
 
-_DONE = ("█", palette.GOOD)
-_IN_HAND = ("▄", palette.ACTIVE)
+_DONE = ("▇", palette.GOOD)
+_IN_HAND = ("▃", palette.ACTIVE)
 _TO_COME = ("·", palette.FAINT)
 _OUTLIER = ("!", f"{palette.STRONG} reverse {palette.BAD}")
 _CHOSEN = ("◆", palette.STRONG)

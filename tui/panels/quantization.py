@@ -44,7 +44,7 @@ class QuantizationPanel(Panel[_Data]):
         section = scene.view.job.quantizations
         if not (run := section.runs.newest()):
             return None
-        progress = None if run.finished else scene.progress_since(run.began)
+        progress = None if run.finished else scene.progress_of("quantizing", run.facts.phase)
         return _Data(section, progress, scene.status.seconds_left if progress else None)
 
     def activity_at(self) -> int:
@@ -53,7 +53,7 @@ class QuantizationPanel(Panel[_Data]):
     def wants(self, data: _Data, width: int) -> tuple[int, int]:
         run = self._run(data)
         if not _has_map(run):
-            return 3, min(len(data.runs), _MOST_RUNS) + 1 + bool(data.progress)
+            return 3, min(len(data.runs), _MOST_RUNS) + 1
         rows = len(self._map(run, width))
         return min(rows, 4) + 2, rows + 2 + len(_trends(run, width))
 
@@ -67,13 +67,11 @@ class QuantizationPanel(Panel[_Data]):
 
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
         run = self._run(data)
-        progress = [self._progress(data, run, width)]
         if not _has_map(run):
-            head = progress if data.progress else []
-            return head + tables.runs(data.runs[-max(height - 1 - len(head), 1) :]).lines(width)
+            return tables.runs(data.runs[-max(height - 1, 1) :]).lines(width)
         cells = self._map(run, width)[: height - 2]
         trends = _trends(run, width)[: height - 2 - len(cells)]
-        return [*progress, *cells, *trends, self._last_line(run)]
+        return [self._progress(data, run, width), *cells, *trends, self._last_line(run)]
 
     def digest(self, data: _Data, width: int) -> Text:
         runs = data.runs

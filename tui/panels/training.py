@@ -46,8 +46,7 @@ class TrainingPanel(Panel[_Data]):
         job = scene.view.job
         if job.training.place is None or not digests.training(job.training):
             return None
-        progress = scene.status.progress
-        progress = progress if progress and progress.label == "training" else None
+        progress = scene.progress_of("training", "epoch ")
         left = scene.status.seconds_left if progress else None
         return _Data(job.training, job.metrics, progress, left, int(scene.now / _CHART_SECONDS))
 
@@ -70,7 +69,9 @@ class TrainingPanel(Panel[_Data]):
         if points < 3 or room < 4:
             return head
         shape, drawn_points, beat = (width, room, self._log_scale), *self._chart_of[1:]
-        fresh = points == drawn_points or (beat == data.beat and 1 < points / drawn_points < 1.2)
+        fresh = points == drawn_points or (
+            beat == data.beat and drawn_points < points < drawn_points * 1.2
+        )
         if shape != self._chart_of[0] or not fresh:
             curves = [
                 (training.loss.points(), "braille", palette.ACTIVE),

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from jobwatch.cli.running.keyboard import in_the_foreground
+from jobwatch.signal_handlers import handlers_restored
 from jobwatch.watchers.command import CommandSource
 
 _FROM_THE_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
@@ -31,17 +32,6 @@ def forwarding_signals(command: CommandSource) -> Iterator[None]:
             if signal.getsignal(number) != signal.SIG_IGN:  # as under `nohup`
                 signal.signal(number, forward)
         yield
-
-
-@contextmanager
-def handlers_restored() -> Iterator[None]:
-    before = {number: signal.getsignal(number) for number in signal.Signals}
-    try:
-        yield
-    finally:
-        for number, handler in before.items():
-            if signal.getsignal(number) != handler:
-                signal.signal(number, handler)
 
 
 def leave_on_hang_up(command: CommandSource, terminal: int) -> None:

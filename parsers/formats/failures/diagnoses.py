@@ -79,7 +79,7 @@ DIAGNOSES = (
     ),
     Diagnosis(
         "gpu_fault",
-        ("illegal memory access", "unspecified launch failure", "error: misaligned address", "illegal instruction was encountered", "Memory access fault by GPU", "CUDA_ERROR_ILLEGAL_ADDRESS", "CUDA_ERROR_LAUNCH_FAILED"),
+        ("illegal memory access", "unspecified launch failure", "CUDA error: unknown error", "error: misaligned address", "illegal instruction was encountered", "Memory access fault by GPU", "CUDA_ERROR_ILLEGAL_ADDRESS", "CUDA_ERROR_LAUNCH_FAILED"),
         "torch.AcceleratorError: CUDA error: an illegal memory access was encountered",
         "Run with CUDA_LAUNCH_BLOCKING=1 to find the kernel; if only one node does it, suspect the node.",
     ),

@@ -21,7 +21,7 @@ from jobwatch.parsers.line import Line
 
 _KNOW_BETTER = (Slurm, Containers, Distributed, Shell, Native, Installers)
 _LEVELS = ("ERROR", "CRITICAL", "FATAL")
-_DISK = ("No space left on device", "Disk quota exceeded")
+_DISK = ("o space left on device", "isk quota exceeded")  # Go writes them in lower case
 _COMPLAINT = re.compile(
     r"(?:[\w.-]{1,40}: )?(?:[Ee]rror|[Ff]atal|ERROR): "
     r"|\S{1,300}: line \d+: .{1,300}: (?:command not found|No such file or directory|Permission denied)$"
@@ -101,6 +101,9 @@ class Errors(Format):
         Example("ERROR - Training failed: CUDA out of memory.", {"cause": {"kind": "cuda_oom"}}),
         Example(
             "cp: error writing 'a.bin': No space left on device", {"cause": {"kind": "disk_full"}}
+        ),
+        Example(
+            "failed to register layer: no space left on device", {"cause": {"kind": "disk_full"}}
         ),
         Example("mean error: 0.02\n0 failed\nerror 812.3", {"outcome": "unfinished", "alerts": []}),
     )

@@ -14,7 +14,8 @@ from jobwatch.parsers.values import CLOCK, clock_seconds, to_bytes, to_float
 
 # `layer 3 of 31` is the fourth of 32.
 _TITLE = re.compile(
-    rf"(?:uantizing (?:(?P<module>{MODULE}) in )?layer |StageLayer: start layer=)"
+    rf"(?:uantizing (?:(?P<module>{MODULE}) in )?layer |StageLayer: start layer="
+    r"|\(layer=`[^`]{1,200}+`[^)]{0,80}+\) \[)"
     r"(?P<index>\d{1,9})(?: of |(?<=\d)/(?=\d+ title))(?P<last>\d{1,9})"
 )
 _BAR = re.compile(rf"\| ({CLOCK}) / {CLOCK} \[(\d{{1,9}})/(\d{{1,9}})\]")
@@ -37,7 +38,7 @@ class GptqModel(LayerByLayer):
     checked_against = "real output"
     literals = (
         *("uantizing layer ", " in layer ", "StageLayer: start", "'module': '", "| process"),
-        *(*_KNOWN_PROCESSES, "Quantized model size: ", "Model packed."),
+        *(*_KNOWN_PROCESSES, "Quantized model size: ", "Model packed.", "(layer=`"),
     )
     examples = (
         Example(
@@ -53,6 +54,10 @@ class GptqModel(LayerByLayer):
                     }
                 ],
             },
+        ),
+        one_run(
+            "Forward start (layer=`model.layers.4`, subset=1/7, batches=64) [4 of 11] ----| 0:04:00 / 0:09:36 [5/12] 41.7%",
+            layers_total=12,
         ),
         one_run(
             "\rINFO  | process | layer | module   | loss       | samples | damp    | time  | fwd_time | max_vram |\n"

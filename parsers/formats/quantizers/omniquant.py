@@ -24,7 +24,7 @@ class OmniQuant(LayerByLayer):
     tool = "OmniQuant"
     reads = "OmniQuant, AffineQuant, EfficientQAT and FlatQuant: each layer's last loss"
     checked_against = "real output"
-    literals = ("=== Start quantize ", " loss:", " recon_loss:", " lwc lac iter ")
+    literals = ("=== Start quantize ", "max memory_allocated", " recon_loss:", " lwc lac iter ")
     examples = (
         Example(
             "[2025-03-01 10:00:00 root] (omniquant.py 193): INFO === Start quantize layer 0 ===\n"

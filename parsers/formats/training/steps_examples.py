@@ -23,6 +23,10 @@ def trains(
 
 EXAMPLES = (
     trains("step 340/9000 | loss: 1.87 | lr=3e-4", 340, 9000, 1.87, {"lr": 3e-4}),
+    trains(
+        "2026-03-01 08:00:00.125 +01:00 | INFO     | __main__:<module>:9 - global_step=75 train/loss=0.625",
+        *(75, None, 0.625),
+    ),
     trains("Step 1,200 of 40,000: loss 0.71, 12.5k tok/s", 1200, 40000, 0.71),
     trains("Epoch [2/8], Step [300/625], Loss: 0.4410", 300, 625, 0.441),
     trains("[Epoch 4/9] [Batch 17/90] [loss: -0.25] [acc: 81%]", 17, 90, -0.25, {"acc": 81}),

@@ -1,0 +1,1 @@
+"""Sample logs. Only the demo is installed."""

@@ -1,0 +1,139 @@
+"""The log as it should have been: redraws collapsed, and all of it reachable."""
+
+import random
+
+import pytest
+
+from jobwatch.follow.line_index import LineIndex
+from jobwatch.follow.query import ERRORS, Query
+from jobwatch.follow.viewport import Viewport
+from jobwatch.watchers.source import Source
+from support.logs import SAMPLES
+
+NUMBERED = "".join(f"line {number} {'x' * 60}\n" for number in range(1, 20_001)).encode()
+
+
+class Bytes(Source):
+    def __init__(self, data):
+        self.data = data
+
+    def read(self, offset, count):
+        return self.data[offset : offset + count]
+
+
+def viewport_of(log, height=5, end=None):
+    source = Bytes(log if isinstance(log, bytes) else log.encode())
+    viewport, index = Viewport(source), LineIndex(source)
+    for at in range(0, len(source.data), 65_536):
+        index.add(source.read(at, 65_536))
+    viewport.resize(height)
+    viewport.extend(len(source.data) if end is None else end, index)
+    viewport.grow_to = lambda end: viewport.extend(end, index)
+    return viewport
+
+
+def shown(viewport):
+    return [row.raw.decode() for row in viewport.page().rows]
+
+
+def marked(viewport):
+    page = viewport.page()
+    return next(
+        n for row, n in zip(page.rows, page.numbers, strict=True) if row.offset == page.mark
+    )
+
+
+def frames(label, ending, counts=(10, 50, 100)):
+    return "".join(f"{label}: {n}%|#| {n}/100 [00:01<00:01, 9it/s]{ending}" for n in counts)
+
+
+@pytest.mark.parametrize("ending", ["\r", "\n", "\x1b[A\n\r", "\r\n"])
+def test_the_redraws_of_a_bar_collapse_to_the_last(ending):
+    viewport = viewport_of(f"start\n{frames('a', ending).rstrip()}\n{frames('b', ending, (0, 7))}")
+    assert [row[:7] for row in shown(viewport)] == ["start", "a: 100%", "b: 7%|#"]
+
+
+def test_messages_stay_whatever_ends_them():
+    log = "one\rtwo\r" + frames("a", "") + "Killed\n" + frames("a", "\n") + frames("a", "\n")
+    assert [row[-6:] for row in shown(viewport_of(log, 9))] == [
+        "one",
+        "two",
+        "Killed",
+        "9it/s]",
+        "9it/s]",
+    ]
+
+
+def test_scrolling_reaches_every_line_with_its_number():
+    viewport, seen = viewport_of(NUMBERED, height=500), set()
+    while 1 not in seen:
+        page = viewport.page()
+        assert [int(row.raw.split()[1]) for row in page.rows] == list(page.numbers)
+        seen.update(page.numbers)
+        viewport.scroll(-499)
+    assert len(seen) == 20_000
+    for _ in range(41):
+        viewport.scroll(499)
+    assert viewport.page().following
+
+
+def test_a_paused_page_stands_still_while_the_log_grows():
+    viewport = viewport_of(NUMBERED, end=5_000)
+    viewport.scroll(-3)
+    before = shown(viewport)
+    viewport.grow_to(90_000)
+    assert shown(viewport) == before
+
+
+@pytest.mark.parametrize("query", [None, Query.parse("loss")])
+@pytest.mark.parametrize("name", ["trainer.log", "tqdm-nested.log", "pip-install-pty.log"])
+def test_following_a_growing_log_ends_on_the_page_of_a_fresh_look(name, query):
+    log = (SAMPLES / "recorded" / name).read_bytes()
+    following, fresh = viewport_of(log, end=0), viewport_of(log)
+    for viewport in (following, fresh):
+        viewport.filter(query)
+    for end in [*sorted(random.Random(0).sample(range(len(log)), 200)), len(log)]:
+        following.grow_to(end)
+    assert shown(following) == shown(fresh)
+
+
+def test_search_goes_on_back_and_around():
+    viewport, query, found = viewport_of(NUMBERED), Query.parse("LINE 1999".lower()), []
+    viewport.start()
+    for backwards in (False, False, False, True, True, True):
+        assert viewport.find(query, backwards)
+        found.append(marked(viewport))
+    assert found == [1999, 19990, 19991, 19990, 1999, 19999]
+    assert not viewport.find(Query.parse("LINE"), False)
+
+
+def test_search_sees_through_colours():
+    assert viewport_of("\x1b[32mloss:\x1b[0m 6.1\n").find(Query.parse("loss: 6"), False)
+
+
+@pytest.mark.parametrize(
+    ("typed", "wanted"),
+    [
+        ("rank:1", ["b", "c"]),
+        ("level:error", ["c"]),
+        ("level:warning", ["a", "c"]),
+        ("rank:1 fine", ["b"]),
+    ],
+)
+def test_a_filter_takes_text_rank_and_level(typed, wanted):
+    viewport = viewport_of("0: UserWarning: a\n1: fine, error 0.02 b\n[rank1]: KeyError: c\n")
+    viewport.filter(Query.parse(typed))
+    assert [row[-1] for row in shown(viewport)] == wanted
+
+
+def test_go_to_line_and_next_error():
+    viewport = viewport_of(NUMBERED + b"ValueError: late\n" + NUMBERED)
+    assert viewport.show_line(12_345)
+    assert marked(viewport) == 12_345
+    assert viewport.find(ERRORS, False)
+    assert marked(viewport) == 20_001
+    assert not viewport.show_line(50_000)
+
+
+def test_the_end_of_a_huge_line_is_on_the_page():
+    assert shown(viewport_of(b"x" * 3_000_000 + b"end"))[-1].endswith("end")

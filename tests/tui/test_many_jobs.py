@@ -1,0 +1,72 @@
+"""Many jobs on one screen."""
+
+import re
+import time
+from contextlib import asynccontextmanager, closing
+
+import pytest
+
+from jobwatch.follow import fleet as fleet_module
+from jobwatch.follow.fleet import Fleet
+from jobwatch.tui.jobs_screen import JobsScreen
+from jobwatch.watchers.sources import expand, open_source
+from tools.headless import showing
+
+pytestmark = pytest.mark.anyio
+
+RUNNING = "step 10/40 | loss: 2.5\nstep 20/40 | loss: 2.25\n"
+CRASHED = RUNNING + "torch.OutOfMemoryError: CUDA out of memory.\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(fleet_module, "_LOOK_FOR_NEW_SECONDS", 0.1)
+    logs = {
+        "a.log": RUNNING,
+        "z.log": CRASHED,
+        "slurm-700_0.out": RUNNING,
+        "slurm-700_1.out": RUNNING,
+    }
+    for name, log in logs.items():
+        (tmp_path / name).write_text(log)
+    return tmp_path
+
+
+@asynccontextmanager
+async def jobs():
+    with closing(
+        Fleet(lambda: expand(["*"]), lambda name: open_source(name, follow=True))
+    ) as fleet:
+        async with showing(lambda: JobsScreen(fleet, time.time), (100, 24)) as screen:
+            await screen.until("4 jobs   ✗ 1 failed  ● 3 running")
+            yield screen
+
+
+def names(screen):
+    return re.findall(r"\S+\.(?:log|out)", screen.text())
+
+
+async def test_failed_jobs_come_first_with_their_cause_and_an_array_folds():
+    async with jobs() as screen:
+        assert names(screen) == ["z.log", "a.log", "slurm-700_*.out"]
+        assert re.search(r"z.log .* 50% +2.25 .*Out of GPU memory", screen.text())
+        await screen.press("G", "enter")
+        assert names(screen)[3:] == ["slurm-700_0.out", "slurm-700_1.out"]
+
+
+async def test_sort_and_filter():
+    async with jobs() as screen:
+        await screen.press("s")
+        assert names(screen) == ["a.log", "slurm-700_*.out", "z.log"]
+        await screen.press("slash", *"cuda", "enter")
+        assert names(screen) == ["z.log"]
+
+
+async def test_enter_opens_a_job_escape_returns_and_new_logs_join(folder):
+    async with jobs() as screen:
+        await screen.press("enter")
+        await screen.until("copy report")
+        (folder / "late.log").write_text(RUNNING)
+        await screen.press("escape")
+        await screen.until("late.log")
