@@ -10,7 +10,9 @@ _ESCAPE = re.compile(
 )
 # Web pages and some loggers drop the ESC byte or spell it out.
 _LOST_ESC = re.compile(r"\[((?:\d{1,3}(?:;\d{1,3}){0,10})?m|\?25[hl]|[012]?K|\d?A)")
-_SIGN_OF_LOST_ESC = re.compile(r"\[(?:0{1,2}m|39m|\?25[hl]|[02]K|K(?![A-Za-z])|A$)")
+_SIGN_OF_LOST_ESC = re.compile(
+    r"\[[03?2KA](?:(?<=0)0?m|(?<=3)9m|25[hl]|(?<=[02])K|(?<=K)\b|(?<=A)$)"
+)
 _SPELLED_ESC = ("␛[", "^[[", "ESC[", "\ufffd[", "#033[")
 
 

@@ -1,5 +1,6 @@
 """What a format is: a small parser for one producer, with the examples that prove it."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -38,6 +39,14 @@ class Format:
     Rare ones keep reading fast. None may span a colour code or a run of spaces.
     """
     examples: tuple[Example, ...]
+    redundant_frames: re.Pattern[bytes] | None = None
+    """A shortcut: from a frame's start, it matches the frames that add nothing to the next one.
+
+    The frame that it starts at is still read, and so is the one after the match.
+    """
+
+    needs_every_frame = False
+    """Turns those shortcuts off."""
 
     def parse(self, line: Line) -> Iterable[Event]:
         raise NotImplementedError

@@ -18,6 +18,7 @@ Said = tuple[Event, Place]
 
 # A writer that stays silent for this many of the others' lines is no longer waited for.
 _PATIENCE = 2_000
+_BETWEEN_FRAMES = 2
 # Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
 _CRI_LITERALS = (" stdout P ", " stderr P ")
 _NO_TIME = b"2000-00-00T00:00:00Z"
@@ -26,11 +27,15 @@ _CRI = re.compile(rb"\S{20,40} (stdout|stderr) ([PF]) ?")
 
 class Parser:
     def __init__(self, formats: Sequence[Format], *, prefilter: bool = True) -> None:
+        """Without `prefilter` no shortcut is taken, which is how tests prove the shortcuts."""
         self.formats = list(formats)
         self.matches: Counter[str] = Counter()
         """How many lines each format has made something of."""
         self._literals = (*(each.literals if prefilter else () for each in formats), _CRI_LITERALS)
         self._working = (1 << len(formats)) - 1
+        self._skipping = 0
+        if prefilter and not any(each.needs_every_frame for each in formats):
+            self._skipping = sum(1 << n for n, each in enumerate(formats) if each.redundant_frames)
         self._framer = Framer()
         self._holds: dict[str, tuple[int, int]] = {}
         """By writer: the formats that asked for its next line, and when they give up."""
@@ -43,10 +48,15 @@ class Parser:
         said: list[Said] = []
         at = 0
         for start, end, mask in scanner_for(self._literals).hits(block):
+            if start < at:
+                continue
+            follows_closely = start - at <= _BETWEEN_FRAMES
             if at < start and (self._holds or self._pieces):
                 self._read_while_holding(block, at, start, said)
             self._read(block, start, end, mask, said)
             at = end + 1
+            if follows_closely and mask & self._skipping and not (self._holds or self._pieces):
+                at = self._after_redundant_frames(block, start, at, mask)
         self._read_while_holding(block, at, len(block.raw), said)
         self._framer.passed(block)
         return said
@@ -59,6 +69,13 @@ class Parser:
         for number in _bits(self._working):
             said += [(event, self._last_place) for event in self.formats[number].finish()]
         return said
+
+    def _after_redundant_frames(self, block: Block, start: int, at: int, mask: int) -> int:
+        for number in _bits(mask & self._skipping):
+            pattern = self.formats[number].redundant_frames
+            if pattern and (run := pattern.match(block.raw, start)):
+                return max(run.end(), at)
+        return at
 
     def _read_while_holding(self, block: Block, at: int, until: int, said: list[Said]) -> None:
         while at < until and (self._holds or self._pieces):

@@ -1,22 +1,12 @@
 """Builds a Job from bytes, and can be copied and resumed at any point."""
 
-import pickle
 from collections.abc import Sequence
-from typing import TypeVar
 
 from jobwatch.model.job import SECTIONS, Job, sections_for
-from jobwatch.model.section import Section
+from jobwatch.model.section import Section, clone
 from jobwatch.parsers.format import Format
 from jobwatch.parsers.formats import built_in_formats
 from jobwatch.parsers.parser import Parser, Said
-
-T = TypeVar("T")
-
-
-def clone(value: T) -> T:
-    """A deep copy, several times faster than `copy.deepcopy`."""
-    copied: T = pickle.loads(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-    return copied
 
 
 class Reader:
@@ -42,12 +32,12 @@ class Reader:
         """
         for name in SECTIONS:
             if name not in self._copies:
-                self._copies[name] = clone(getattr(self._job, name))
+                self._copies[name] = getattr(self._job, name).copy()
         said = clone(self.parser).finish()
         job = Job()
         overlaid = _touched(said)
         for name, section in self._copies.items():
-            setattr(job, name, clone(section) if name in overlaid else section)
+            setattr(job, name, section.copy() if name in overlaid else section)
         _apply(said, job)
         return job
 

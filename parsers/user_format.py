@@ -45,6 +45,7 @@ class UserFormat(Format):
         self.checked_against = "its examples"
         self.literals = (self.contains,) if self.contains else ()
         self.examples = ()
+        self.needs_every_frame = True
 
     def groups(self, text: str) -> Groups | None:
         """The named groups that caught something, or None for a line that does not match."""

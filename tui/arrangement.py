@@ -14,7 +14,10 @@ FOREMOST = 1
 
 class Claim(NamedTuple):
     least: int
-    """The fewest rows, inside the border, in which the panel is worth more than its one line."""
+    """The fewest rows, inside the border, in which the panel is worth more than its one line.
+
+    With 0, that line says it all.
+    """
     most: int
     priority: int
     """Lower is served first."""
@@ -48,8 +51,9 @@ def _share(claims: Sequence[Claim], room: int) -> list[int]:
 
     def unfold(numbers: list[int]) -> None:
         for number in numbers:
-            if sum(heights) - heights[number] + claims[number].least + _BORDER <= room:
-                heights[number] = claims[number].least + _BORDER
+            least = claims[number].least
+            if least and sum(heights) - heights[number] + least + _BORDER <= room:
+                heights[number] = least + _BORDER
 
     def grow(numbers: list[int]) -> None:
         for number in numbers:

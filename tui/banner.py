@@ -25,7 +25,6 @@ class TopLine(Drawn):
         return list(dict.fromkeys(filter(None, notes)))[:3]
 
     def watch_scene(self) -> None:
-        self.styles.height = 1 + len(self.notes())
         self.redraw()
 
     def draw(self, width: int, height: int) -> list[Text]:

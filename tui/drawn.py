@@ -10,6 +10,14 @@ from textual.widget import Widget
 from jobwatch.report.drawing import fitted
 
 
+def give_rows(widget: Widget, rows: int) -> None:
+    """0 hides it. Any assignment would lay out and repaint the screen, so only changes are."""
+    if widget.display != bool(rows):
+        widget.display = bool(rows)
+    if rows and (widget.styles.height is None or widget.styles.height.cells != rows):
+        widget.styles.height = rows
+
+
 class Drawn(Widget):
     ALLOW_SELECT = False
 
@@ -17,12 +25,16 @@ class Drawn(Widget):
         super().__init__()
         self._lines: list[Text] = []
         self._drawn_at: Size | None = None
+        self._titles: tuple[Text, Text] | None = None
 
     def draw(self, width: int, height: int) -> list[Text]:
         raise NotImplementedError
 
     def redraw(self) -> None:
-        if self._drawn_at != self.size or not self.display:
+        if not self.display:
+            self._drawn_at = None
+            return
+        if self._drawn_at != self.size:
             self._drawn_at = None
             self.refresh()
             return
@@ -50,5 +62,3 @@ class Drawn(Widget):
         if self._titles != (title, note):
             self._titles = (title, note)
             self.border_title, self.border_subtitle = title, note
-
-    _titles: tuple[Text, Text] | None = None

@@ -18,7 +18,7 @@ KEYS = {
         ("tab  shift+tab", "choose a panel; a folded one opens"),
         ("enter  esc", "its details, with the log at each row's line; back"),
         ("z", "zoom the chosen panel, or the log"),
-        ("← →  m  r", "Quantization: choose a layer, colour by a measure, other runs"),
+        ("← →  m  r", "Quantization: a layer, a measure to colour by, a run"),
         ("s", "Training: log scale"),
         ("c", "copy a report"),
     ],

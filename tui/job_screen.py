@@ -17,6 +17,7 @@ from jobwatch.tui.attention import Standing
 from jobwatch.tui.banner import FailureCard, TopLine
 from jobwatch.tui.board import Board
 from jobwatch.tui.details import Details
+from jobwatch.tui.drawn import give_rows
 from jobwatch.tui.footer import Hint, KeyHints, Prompt
 from jobwatch.tui.log.pane import LogPane
 from jobwatch.tui.panels.panel import Panel
@@ -133,25 +134,26 @@ class JobScreen(Screen[None]):
 
     def _lay_out(self) -> None:
         width, height = self.app.size
-        room = height - 2 - len(self.top_line.notes()) - self.timeline.display
-        least_log = max(height // 4, 5)
         listing = self.details.panel is not None
         zoomed = self.focused if self._zoomed and not self.prompt.display else None
-        card_rows = min(self.card.rows_wanted(width - 4) + 2, room - least_log)
-        self.card.display = bool(self.card.card) and not (self._zoomed or listing)
-        self.details.display = listing
-        self.board.display = not listing and (isinstance(zoomed, Panel) or not self._zoomed)
-        self.log_pane.display = zoomed is None or zoomed is self.log_pane
-        if self.card.display:
-            self.card.styles.height = card_rows
-            room -= card_rows
-        if not self.log_pane.display:
-            least_log = 0
+        log_shown = zoomed is None or zoomed is self.log_pane
+        for_log = max(height // 3 - 3, 4) if log_shown else 0
+        top_rows = 1 + len(self.top_line.notes())
+        room = max(height - top_rows - self.timeline.display - 1 - for_log, 0)
+        card_rows = details_rows = board_rows = 0
         if listing:
-            rows = max(len(self.details.table.rows), 1) + 3
-            self.details.styles.height = min(rows, room * 3 // 5) if least_log else room
-        elif self.board.display:
-            self.board.styles.height = self.board.lay_out(width, room - least_log, zoomed)
+            wanted = max(len(self.details.table.rows), 1) + 3
+            details_rows = min(wanted, (room + for_log) * 3 // 5, room) if log_shown else room
+        elif isinstance(zoomed, Panel) or not self._zoomed:
+            if self.card.card and not self._zoomed:
+                card_rows = min(self.card.rows_wanted(width - 4) + 2, room)
+            board_rows = self.board.lay_out(width, room - card_rows, zoomed)
+        give_rows(self.top_line, top_rows)
+        give_rows(self.card, card_rows)
+        give_rows(self.board, board_rows)
+        give_rows(self.details, details_rows)
+        if self.log_pane.display != log_shown:
+            self.log_pane.display = log_shown
         self.hints.hints = self._hints()
 
     def _hints(self) -> Sequence[Hint]:

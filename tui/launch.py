@@ -70,4 +70,4 @@ def _show(screen: Callable[[], "Screen[None]"], notify: bool, leave_at_end: bool
     if error:
         raise error
     if app.return_code:
-        raise RuntimeError("the dashboard failed")
+        raise SystemExit(app.return_code)  # Textual has printed the fault

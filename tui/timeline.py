@@ -9,7 +9,7 @@ from jobwatch import units
 from jobwatch.follow.player import Playback
 from jobwatch.report import palette
 from jobwatch.report.drawing import Piece, joined, percent, text
-from jobwatch.tui.drawn import Drawn
+from jobwatch.tui.drawn import Drawn, give_rows
 
 _MARKS = {"stage": ("│", ""), "alert": ("!", palette.CAUTION), "failure": ("✗", palette.BAD)}
 _LEAD = 3
@@ -25,7 +25,7 @@ class Timeline(Drawn):
             self.fraction = fraction
 
     def watch_playback(self) -> None:
-        self.display = self.playback is not None
+        give_rows(self, int(self.playback is not None))
         self.redraw()
 
     def _cells(self, playback: Playback) -> int:

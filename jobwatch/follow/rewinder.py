@@ -18,13 +18,16 @@ from jobwatch.watchers.source import Source
 
 
 class Rewinder(Follower):
-    def __init__(self, source: Source, user_formats: Sequence[Format] = ()) -> None:
+    def __init__(
+        self, source: Source, user_formats: Sequence[Format] = (), quick_seeks: bool = True
+    ) -> None:
         super().__init__(source, user_formats)
+        self._quick_seeks = quick_seeks
         self._forget()
 
     def _forget(self) -> None:
         self.index = LineIndex(self.source)
-        self._history = History(self.reader)
+        self._history = History(self.reader, self._quick_seeks)
         self._rewound: Reader | None = None
 
     def poll(self) -> bool:

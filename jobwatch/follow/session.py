@@ -42,7 +42,7 @@ class Session:
     ) -> None:
         """With `replay`, which sets the player up, the log is played once it has been read."""
         self.source = source
-        self._follower = Rewinder(source, user_formats)
+        self._follower = Rewinder(source, user_formats, quick_seeks=replay is not None)
         self._gpus = LiveGpus(Follower(gpu_sampler)) if gpu_sampler else None
         self._replay = replay
         self.replaying = replay is not None

@@ -1,7 +1,8 @@
 """Files that were fetched, and packages that were installed."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 from jobwatch.model import caps
 from jobwatch.model.place import Place
@@ -45,7 +46,7 @@ class PackagesInstalled(Event):
     count: int
 
 
-@dataclass(slots=True)
+@dataclass
 class Download:
     tool: str
     name: str
@@ -101,8 +102,9 @@ class Downloads(Section):
     ) -> None:
         if isinstance(event, DownloadAdvanced):
             key = (event.tool, place.origin.label, (event.key or event.name)[: caps.NAME])
-            download = None if event.fresh else self.items.get(self._numbers.get(key, 0))
-            (download or self._begin(key, event.name, place)).advance(event, place)
+            if event.fresh or self._numbers.get(key) not in self.items:
+                self._begin(key, event.name, place)
+            self._advance(self._numbers[key], event, place)
             self.place = place
         elif isinstance(event, DownloadsEnded):
             self._end(event, place)
@@ -110,18 +112,28 @@ class Downloads(Section):
             self.installed += event.count
             self.place = place
 
-    def _begin(self, key: tuple[str, str, str], name: str, place: Place) -> Download:
+    def copy(self) -> Self:
+        return replace(self, items=copy(self.items), _numbers=dict(self._numbers))
+
+    def _advance(self, number: int, news: DownloadAdvanced, place: Place) -> None:
+        """A Download is replaced rather than changed, so that copies can share it."""
+        download = self.items[number] = Download(**vars(self.items[number]))
+        download.advance(news, place)
+
+    def _begin(self, key: tuple[str, str, str], name: str, place: Place) -> None:
         self._begun += 1
         self._numbers.pop(key, None)
         self._numbers[key] = self._begun
         if len(self._numbers) > self.items.cap:
             del self._numbers[next(iter(self._numbers))]
-        return self.items.put(self._begun, Download(key[0], name[: caps.NAME], place))
+        self.items.put(self._begun, Download(key[0], name[: caps.NAME], place))
 
     def _end(self, event: DownloadsEnded, place: Place) -> None:
         whose = (event.tool, place.origin.label)
         self._numbers = {key: number for key, number in self._numbers.items() if key[:2] != whose}
-        for each in self.items.values():
+        for number, each in self.items.items():
             if each.state == "running" and (each.tool, each.place.origin.label) == whose:
-                each.advance(DownloadAdvanced(each.tool, each.name, event.state), each.place)
+                self._advance(
+                    number, DownloadAdvanced(each.tool, each.name, event.state), each.place
+                )
                 self.place = place

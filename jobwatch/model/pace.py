@@ -22,10 +22,14 @@ class Pace:
 
     def note(self, tick: Tick, total: float | None) -> None:
         ticks = self.ticks
-        step = total / 100 if total else 1
-        if len(ticks) > 1 and round(ticks[-1].done / step) == round(tick.done / step):
+        if len(ticks) > 1 and _percent(ticks[-1].done, total) == _percent(tick.done, total):
             ticks[-1] = tick
             return
         ticks.append(tick)
         if len(ticks) > caps.PACE_POINTS:
             del ticks[1 : caps.PACE_POINTS // 2 : 2]
+
+
+def _percent(done: float, total: float | None) -> int:
+    """Rounded exactly as tqdm does, so that the frames which a reader skips leave no gap."""
+    return round(done / total * 100 if total else done)

@@ -1,10 +1,12 @@
 """Quantization runs, layer by layer."""
 
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from jobwatch.model import caps
 from jobwatch.model.place import Place
-from jobwatch.model.section import Capped, Event, Section
+from jobwatch.model.section import Capped, Event, Section, clone
 from jobwatch.model.tensors import Figures, Layer, LayerId, Tensor
 from jobwatch.units import counted
 
@@ -178,6 +180,15 @@ class Quantizations(Section):
             tensor.done = event.done
         else:
             self.tensors_left_out += 1
+
+    def copy(self) -> Self:
+        """Only a tool's newest run is ever changed, so its earlier ones are shared."""
+        runs, tools = copy(self.runs), set()
+        for key, run in reversed(self.runs.items()):
+            if run.tool not in tools:
+                tools.add(run.tool)
+                runs[key] = clone(run)
+        return replace(self, runs=runs)
 
     def caps_hit(self) -> list[str]:
         limits = (

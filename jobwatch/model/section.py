@@ -1,11 +1,18 @@
 """The parts that every section of a Job is built from."""
 
-from typing import Any, ClassVar, TypeVar
+import pickle
+from typing import Any, ClassVar, Self, TypeVar
 
 from jobwatch.model.place import Place
 
 K = TypeVar("K")
 V = TypeVar("V")
+
+
+def clone(value: V) -> V:
+    """A deep copy, several times faster than `copy.deepcopy`."""
+    copied: V = pickle.loads(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
+    return copied
 
 
 class Event:
@@ -21,6 +28,10 @@ class Section:
 
     def apply(self, event: Any, place: Place) -> None:
         raise NotImplementedError
+
+    def copy(self) -> Self:
+        """A copy that later events leave alone. A big section shares what they never touch."""
+        return clone(self)
 
     def caps_hit(self) -> list[str]:
         """A sentence for each collection that had to drop something."""

@@ -67,7 +67,7 @@ def height(value: float, low: float, high: float) -> str:
 
 def sparkline(values: Sequence[float], width: int, scale: tuple[float, float] | None = None) -> str:
     """Each cell is the mean of its share of the finite `values`."""
-    if len(values) < 2:
+    if len(values) < 2 or width < 1:
         return ""
     cells = min(width, len(values))
     bounds = [len(values) * cell // cells for cell in range(cells + 1)]

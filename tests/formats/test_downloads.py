@@ -122,7 +122,7 @@ def test_the_newest_downloads_are_kept():
     job = job_of("".join(f"Downloading p{n}-1.whl (1 kB)\n" for n in range(count)))
     assert len(job.downloads.items) == caps.DOWNLOADS
     assert job.downloads.items.newest().name == f"p{count - 1}-1.whl"
-    assert job.caps_hit() == ["Only 2,000 downloads are kept; 5 were dropped"]
+    assert job.caps_hit() == ["Only 1,000 downloads are kept; 5 were dropped"]
 
 
 @pytest.mark.parametrize(

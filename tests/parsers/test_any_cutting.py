@@ -3,9 +3,11 @@
 import random
 
 import pytest
+from tqdm import tqdm
 
+from jobwatch.model.section import clone
 from jobwatch.parsers.formats import built_in_formats
-from jobwatch.parsers.reader import Reader, clone
+from jobwatch.parsers.reader import Reader
 from support.logs import SAMPLES, SHARED, job_of
 
 EXAMPLES = "\n".join(e.log for format_ in built_in_formats() for e in format_.examples).encode()
@@ -58,3 +60,37 @@ def test_a_reader_copied_midway_resumes_and_snapshots_leave_no_trace(log):
 @each_log
 def test_shortcuts_give_the_same_job_as_offering_every_line_to_every_format(log):
     assert repr(job_of(log[-20_000:])) == repr(job_of(log[-20_000:], prefilter=False))
+
+
+def fast_bars(seed):
+    """Bars that redraw many times a percent, restart, step back, and meet other lines."""
+    chance, log = random.Random(seed), ["{'loss': 2.5, 'epoch': 0.1}\n"]
+    for _ in range(9):
+        label, total = (
+            chance.choice(["", "Map", "Map", "Training steps", "Epoch", "loss 3"]),
+            chance.choice([900, 7_000]),
+        )
+        for done in range(
+            0, chance.choice([total + 1, total // 3]), chance.choice([1, 3]) * total // 900
+        ):
+            drawn = max(done - (chance.random() < 0.02), 0)
+            postfix = "loss=1.5" if chance.random() < 0.01 else None
+            log.append(
+                "\r" + tqdm.format_meter(drawn, total, done / 200, prefix=label, postfix=postfix)
+            )
+            if chance.random() < 0.004:
+                log.append(
+                    chance.choice(["\n{'loss': 2.25, 'epoch': 0.2}\n", "\nKilled\n", "Done.\n"])
+                )
+    return "".join(log).encode()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_skipping_redundant_frames_gives_the_same_job_however_the_bytes_are_cut(seed):
+    log, cut, whole, plain = fast_bars(seed), Reader(), Reader(), Reader(prefilter=False)
+    whole.feed(log)
+    plain.feed(log)
+    for piece in pieces(log, seed):
+        cut.feed(piece)
+    assert whole.parser.matches["tqdm"] < plain.parser.matches["tqdm"] * 0.95
+    assert repr(whole.snapshot()) == repr(cut.snapshot()) == repr(plain.snapshot())

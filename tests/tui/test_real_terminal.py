@@ -68,7 +68,7 @@ def test_no_escape_in_a_log_or_its_name_reaches_the_terminal(tmp_path, command):
     escapes = "\x1b]0;EVIL\x07\x1b]52;c;EVIL\x07\x1b[777;1H\x9b777m\u202e\x1b]8;;EVIL\x1b\\"
     log = tmp_path / "a\x1b]0;NAME\x07.log"
     log.write_text(
-        f"{escapes}bar:  50%|#  | 1/2 [00:01<00:01, 1it/s]\nModuleNotFoundError: {escapes} 日本 it\n"
+        f"{escapes}bar:  50%|#  | 1/2 [00:01<00:01, 1it/s]\nTraceback (most recent call last):\nModuleNotFoundError: {escapes} 日本 it\n"
     )
     with Terminal([*JOBWATCH, *command, log]) as terminal:
         terminal.wait_for("An import failed")

@@ -3,7 +3,8 @@
 from rich.text import Text
 
 from jobwatch import units
-from jobwatch.model.bars import Bar, Bars
+from jobwatch.model.bars import Bar
+from jobwatch.model.downloads import Downloads
 from jobwatch.report import digests, palette
 from jobwatch.report.drawing import Piece, count_of, gauge, joined, percent, text
 from jobwatch.report.table import Column, Table
@@ -22,33 +23,52 @@ _COLUMNS = (
 _MOST_ROWS = 5
 
 
-class BarsPanel(Panel[Bars]):
+class BarsPanel(Panel[list[Bar]]):
     TITLE = "Progress"
     PRIORITY = 4
 
-    def pick(self, scene: Scene) -> Bars | None:
-        section = scene.view.job.bars
-        return section if section.items else None
+    def pick(self, scene: Scene) -> list[Bar] | None:
+        """The bars that no other panel shows already."""
+        job = scene.view.job
+        labels = {run.tool for run in job.quantizations.runs.values()}
+        totals = {job.training.total_steps}
+        if quantizing := scene.progress_of("quantizing"):
+            totals.add(quantizing.total)
+        return [
+            bar
+            for bar in job.bars.items.values()
+            if bar.frame.label not in labels
+            and not (bar.frame.unit == "B" and _is_a_download(bar, job.downloads))
+            and not (bar.frame.total and bar.frame.total in totals and len(bar.writers) == 1)
+        ] or None
 
-    def wants(self, data: Bars, width: int) -> tuple[int, int]:
-        return 2, min(len(data.items), _MOST_ROWS)
+    def priority(self) -> int:
+        """Bars that are all full are history."""
+        return self.PRIORITY + 5 * all(bar.finished for bar in (self.data or [])[-_MOST_ROWS:])
 
-    def captions(self, data: Bars) -> tuple[Piece, Piece]:
-        return None, units.counted(len(data.items), "bar") if len(data.items) > 2 else None
+    def wants(self, data: list[Bar], width: int) -> tuple[int, int]:
+        return 2, min(len(data), _MOST_ROWS)
 
-    def body(self, data: Bars, width: int, height: int) -> list[Text]:
-        newest = _in_order(list(data.items.values())[-height:])
+    def captions(self, data: list[Bar]) -> tuple[Piece, Piece]:
+        return None, units.counted(len(data), "bar") if len(data) > 2 else None
+
+    def body(self, data: list[Bar], width: int, height: int) -> list[Text]:
+        newest = _in_order(data[-height:])
         rows = [_row(bar, min(max(width // 5, 8), 30)) for bar in newest]
         return Table(_COLUMNS, rows, headed=False).lines(width)
 
-    def digest(self, data: Bars, width: int) -> Text:
-        bar = list(data.items.values())[-1]
+    def digest(self, data: list[Bar], width: int) -> Text:
+        bar = data[-1]
         return joined(_gauge(bar, 12), digests.bar(bar), by="  ")
 
-    def details(self, data: Bars) -> Listing:
-        bars = _in_order(list(data.items.values()))
+    def details(self, data: list[Bar]) -> Listing:
+        bars = _in_order(data)
         table = Table(_COLUMNS, [_row(bar, 12) for bar in bars])
         return Listing(self.titled(), table, [bar.place for bar in bars], len(bars) - 1)
+
+
+def _is_a_download(bar: Bar, downloads: Downloads) -> bool:
+    return any(each.name == bar.frame.label for each in downloads.items.values())
 
 
 def _in_order(bars: list[Bar]) -> list[Bar]:
@@ -71,7 +91,7 @@ def _row(bar: Bar, cells: int) -> list[Piece]:
         f"pass {bar.passes}" if bar.passes > 1 else None,
     )
     return [
-        " " * min(frame.depth, 4) + frame.label if frame.label else None,
+        " " * min(frame.depth, 4) + frame.label if frame.label else ("unnamed", palette.FAINT),
         _gauge(bar, cells),
         percent(bar.fraction),
         None if frame.unit == "%" else count_of(frame.done, frame.total, frame.unit),

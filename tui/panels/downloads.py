@@ -1,5 +1,7 @@
 """A bar for each file in transit; finished ones fold into totals."""
 
+import re
+
 from rich.text import Text
 
 from jobwatch import units
@@ -19,6 +21,8 @@ _COLUMNS = (
 )
 _MOST_ROWS = 6
 _GAUGE = 14
+_WORDS = {"cached": ("cached", palette.FAINT), "failed": ("failed", palette.BAD)}
+_WHEEL = re.compile(r"([^-]+)-([^-]+)-.*\.whl")
 
 
 class DownloadsPanel(Panel[Downloads]):
@@ -48,7 +52,7 @@ class DownloadsPanel(Panel[Downloads]):
 
     def digest(self, data: Downloads, width: int) -> Text:
         newest = data.items.newest()
-        active = newest.name if newest and newest.state == "running" else None
+        active = _short_name(newest) if newest and newest.state == "running" else None
         return joined(digests.downloads(data), active)
 
     def details(self, data: Downloads) -> Listing:
@@ -61,18 +65,20 @@ def _largest_first(section: Downloads) -> list[Download]:
     return sorted(section.items.values(), key=lambda e: -(e.total_bytes or e.done_bytes or 0))
 
 
+def _short_name(each: Download) -> str:
+    wheel = _WHEEL.fullmatch(each.name)
+    return f"{wheel[1]} {wheel[2]}" if wheel else each.name
+
+
 def _row(each: Download) -> list[Piece]:
     done, total = each.done_bytes, each.total_bytes
     unfinished = each.state in ("running", "failed")
     partly = unfinished and done is not None
     size = total or done
     return [
-        text(palette.STEPS[each.state], " ", each.name),
+        text(palette.STEPS[each.state], " ", _short_name(each)),
         gauge(each.fraction, _GAUGE) if unfinished and each.fraction is not None else None,
         count_of(done or 0, total, "B") if partly else units.size(size) if size else None,
         units.rate(each.rate, "B") if each.rate else None,
         time_left(each.remaining) if each.state == "running" else _WORDS.get(each.state),
     ]
-
-
-_WORDS = {"cached": ("cached", palette.FAINT), "failed": ("failed", palette.BAD)}

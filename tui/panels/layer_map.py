@@ -89,8 +89,8 @@ class LayerMap:
 
 
 def _grid(count: int, width: int) -> tuple[int, int]:
-    """The width of a cell and the cells in a row: cells as large as three rows allow."""
-    for cell, most_rows in ((5, 1), (4, 1), (3, 2), (2, 3), (1, count)):
+    """The width of a cell and the cells in a row: cells as large as two rows allow."""
+    for cell, most_rows in ((5, 1), (4, 1), (3, 2), (2, 2), (1, count)):
         groups = max((width + 1) // (cell * _GROUP + 1), 1)
         rows = max(math.ceil(count / (groups * _GROUP)), 1)
         if rows <= most_rows and cell * min(count, _GROUP) <= width:

@@ -20,7 +20,7 @@ from jobwatch.tui.scene import Scene
 
 Data = TypeVar("Data")
 
-_TITLE_WIDTH = 13
+TITLE_WIDTH = 13
 
 
 class Listing(NamedTuple):
@@ -108,8 +108,8 @@ class Panel(Drawn, Generic[Data], can_focus=True):
         if self._region.height != FOLDED:
             return self.body(self.data, width, height)
         style = f"{palette.STRONG} {'reverse' if self.has_focus else ''}"
-        padding = " " * (_TITLE_WIDTH - len(self.TITLE))
-        return [text((self.TITLE, style), padding, self.digest(self.data, width - _TITLE_WIDTH))]
+        padding = " " * (TITLE_WIDTH - len(self.TITLE))
+        return [text((self.TITLE, style), padding, self.digest(self.data, width - TITLE_WIDTH))]
 
     def on_focus(self) -> None:
         self.call_next(self.watch_data)

@@ -17,6 +17,7 @@ from jobwatch.tui.panels.panel import Listing, Panel, gauge_line
 from jobwatch.tui.scene import Scene
 
 _MOST_RUNS = 8
+_WORTH_A_TREND = 1.1
 
 
 class _Data(NamedTuple):
@@ -168,8 +169,8 @@ def _trends(run: Run, width: int) -> list[Text]:
     for measure, (name, written) in MEASURES.items():
         # A layer in hand has only part of its sum.
         values = [v for key, v in measured(run, measure).items() if run.layers[key].done]
-        if len(values) > 2 and (low := written(min(values))) != (high := written(max(values))):
-            span = f"{low} to {high}"
+        if len(values) > 2 and max(values) > min(values) * _WORTH_A_TREND:
+            span = f"{written(min(values))} to {written(max(values))}"
             spark = sparkline(values, width - len(span) - 18)
             label = f"{name} by layer".ljust(16)
             lines.append(text((label, palette.FAINT), (spark, palette.ACTIVE), "  ", span))

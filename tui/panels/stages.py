@@ -7,7 +7,7 @@ from jobwatch.model.stages import Stage
 from jobwatch.report import digests, palette
 from jobwatch.report.drawing import Piece, gauge, joined, text
 from jobwatch.report.table import Column, Table
-from jobwatch.tui.panels.panel import Listing, Panel
+from jobwatch.tui.panels.panel import TITLE_WIDTH, Listing, Panel
 from jobwatch.tui.scene import Scene
 
 _COLUMNS = (
@@ -26,6 +26,8 @@ class StagesPanel(Panel[list[Stage]]):
         return list(scene.status.stages) or None
 
     def wants(self, data: list[Stage], width: int) -> tuple[int, int]:
+        if sum(digests.stage(stage, 28).cell_len + 2 for stage in data[-9:]) <= width - TITLE_WIDTH:
+            return 0, 0
         return 4, min(len(data), _MOST_ROWS)
 
     def captions(self, data: list[Stage]) -> tuple[Piece, Piece]:

@@ -18,7 +18,7 @@ from jobwatch.tui.panels.figures import metrics_listing
 from jobwatch.tui.panels.panel import Listing, Panel, gauge_line
 from jobwatch.tui.scene import Scene
 
-_LEAST_CHART_ROWS = 6
+_LEAST_CHART_ROWS = 5
 _MOST_CHART_ROWS = 16
 _CHART_SECONDS = 2
 
@@ -69,10 +69,8 @@ class TrainingPanel(Panel[_Data]):
         if points < 3 or room < 4:
             return head
         shape, drawn_points, beat = (width, room, self._log_scale), *self._chart_of[1:]
-        fresh = points == drawn_points or (
-            beat == data.beat and drawn_points < points < drawn_points * 1.2
-        )
-        if shape != self._chart_of[0] or not fresh:
+        hardly_changed = beat == data.beat and drawn_points < points < drawn_points * 1.2
+        if shape != self._chart_of[0] or not (points == drawn_points or hardly_changed):
             curves = [
                 (training.loss.points(), "braille", palette.ACTIVE),
                 (training.validation_loss.points(), "•", palette.SECOND),

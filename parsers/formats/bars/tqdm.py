@@ -1,5 +1,6 @@
 """tqdm, in a terminal or a file."""
 
+import re
 from collections.abc import Iterator
 
 from jobwatch.model.bars import Progress
@@ -7,6 +8,16 @@ from jobwatch.model.section import Event
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import LITERALS, frames
+
+# Frames in a row with one label, percent and second. A start, an end, a postfix and a number in the
+# label do add something, and so does each step of a trainer's bar (unnamed, or of an epoch).
+_COUNT = rb"[^|\r\n]{0,900}+\|\ ++\d{1,15}"
+_RATE = rb"[\d:?]{1,12}+,\ ++[\d.?]{1,20}+(?:it/s|s/it)\]\ *+"
+_ALIKE = rb"\r\1" + _COUNT + rb"\2" + _RATE
+_REDUNDANT = re.compile(
+    rb"(?![^|]{0,80}(?:poch|oss))([A-Za-z][A-Za-z_:\ ]{0,80}+[1-9]\d?%%\|)%b(/\d{1,15}\ \[[\d:]{5,9}<)%b(?:%b(?=%b[\r\n]))++"
+    % (_COUNT, _RATE, _ALIKE, _ALIKE)
+)
 
 
 def _one_bar(log: str, label: str, done: float, total: float | None, unit: str = "it") -> Example:
@@ -18,6 +29,7 @@ class Tqdm(Format):
     reads = "bars of every shape: nested, ASCII, in bytes, without a total, cut short"
     checked_against = "real output"
     literals = LITERALS
+    redundant_frames = _REDUNDANT
     examples = (
         _one_bar("\r  0%|          | 0/25 [00:00<?, ?it/s]", "", 0, 25),
         _one_bar("sort:  36%|███▌      | 9/25 [00:45<01:20,  5.00s/it]", "sort", 9, 25),

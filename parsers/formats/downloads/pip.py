@@ -21,6 +21,12 @@ _FRAME = re.compile(
     r"(\d{1,9}(?:\.\d)?)(?:/(\d{1,9}(?:\.\d)?))? ?(kB|MB|GB|bytes) +"
     r"(?:(\d{1,9}(?:\.\d)?) ?([kMG]B|bytes)/s|\?(?= eta ))(?: eta (\d{1,4}:\d\d:\d\d|-))?"
 )
+# A frame in mid-transfer, alone on its line but for colours or a CI's timestamp.
+_UNDER_WAY = (
+    rb"(?:[\d:.TZ-]{20,35}+\ )?(?:[\ \xe2\x94\x95\x81\xb8\xba]++|\x1b?\[[\d;?]{1,12}+[mKl])++"
+    rb"[\d.]{1,12}+/[\d.]{1,12}+\ [kMG]B[\x1b\[\dm.\ ]{1,40}+[kMG]B/s[\x1b\[\dm]{0,8}+\ eta\ "
+    rb"(?:\x1b?\[36m)?(?!0:00:00)\d:\d\d:\d\d(?:\x1b?\[0m)?\ *+[\r\n]++"
+)
 _RAW_FRAME = re.compile(r" *Progress (\d{1,15}) of (\d{1,15})$")
 _SCALE = {"bytes": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9}
 _CLOSING = re.compile(r"Successfully (installed|downloaded) (?=\S)")
@@ -44,6 +50,7 @@ class Pip(Format):
         *("Downloading ", "Using cached ", "Resuming download ", "B/s", "bytes/s", " eta "),
         *("Progress ", "Successfully installed ", "Successfully downloaded ", *_MOVED_ON, *_BROKE),
     )
+    redundant_frames = re.compile(rb"(?:%b(?=%b))++" % (_UNDER_WAY, _UNDER_WAY))
     examples = (
         lists(
             "Collecting heavy==3.1 (from -r needs.txt (line 2))\n"
