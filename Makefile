@@ -3,7 +3,7 @@ PYTHON ?= python3
 LOG ?= samples/demo.cast
 BIN := .venv/bin
 
-.PHONY: tail test lint
+.PHONY: tail test lint benchmark picture
 
 tail: .venv/installed
 	$(BIN)/jobwatch tail "$(LOG)"
@@ -16,6 +16,12 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: .venv/installed-dev
+	PYTHONPATH=tests $(BIN)/python -m benchmarks $(ARGS)
+
+picture: .venv/installed
+	$(BIN)/python -m tools.screenshot samples/demo.cast docs/dashboard.svg --size 150x42 --at 0.93
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -73,8 +73,8 @@ class FailureCard(Drawn):
             self.set_titles(card.title, text(keys, style="default"))
         self.redraw()
 
-    def rows_wanted(self, width: int) -> int:
-        return len(self.draw(width, 99))
+    def rows_wanted(self, width: int, most: int) -> int:
+        return max(min(len(self.draw(width, most)), most), 0)
 
     def draw(self, width: int, height: int) -> list[Text]:
         if not self.card:

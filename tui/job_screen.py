@@ -146,7 +146,7 @@ class JobScreen(Screen[None]):
             details_rows = min(wanted, (room + for_log) * 3 // 5, room) if log_shown else room
         elif isinstance(zoomed, Panel) or not self._zoomed:
             if self.card.card and not self._zoomed:
-                card_rows = min(self.card.rows_wanted(width - 4) + 2, room)
+                card_rows = min(self.card.rows_wanted(width - 4, room - 2) + 2, room)
             board_rows = self.board.lay_out(width, room - card_rows, zoomed)
         give_rows(self.top_line, top_rows)
         give_rows(self.card, card_rows)

@@ -31,7 +31,7 @@ class BarsPanel(Panel[list[Bar]]):
         """The bars that no other panel shows already."""
         job = scene.view.job
         labels = {run.tool for run in job.quantizations.runs.values()}
-        totals = {job.training.total_steps}
+        totals: set[float | None] = {job.training.total_steps}
         if quantizing := scene.progress_of("quantizing"):
             totals.add(quantizing.total)
         return [
