@@ -15,7 +15,7 @@ from jobwatch.inert import inert
 WRONG_CALL = 2
 INTERRUPTED = 128 + signal.SIGINT
 # Reading makes millions of small objects and no cycles, so the default of 700 only costs time.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 def complain(problem: object) -> None:
@@ -23,7 +23,7 @@ def complain(problem: object) -> None:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # the locale may lack a log's characters
     try:
