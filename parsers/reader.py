@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 
+from jobwatch.model.alerts import own_fault
 from jobwatch.model.job import SECTIONS, Job, sections_for
 from jobwatch.model.section import Section, clone
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats import built_in_formats
 from jobwatch.parsers.parser import Parser, Said
 
 
 class Reader:
     def __init__(self, user_formats: Sequence[Format] = (), *, prefilter: bool = True) -> None:
+        # Compiling every pattern takes a moment, which a dashboard spends after its first screen.
+        from jobwatch.parsers.formats import built_in_formats
+
         formats = [*built_in_formats(), *clone(list(user_formats))]
         self.parser = Parser(formats, prefilter=prefilter)
         self.offset = 0
@@ -20,10 +23,8 @@ class Reader:
 
     def feed(self, data: bytes) -> None:
         self.offset += len(data)
-        said = self.parser.feed(data)
-        for name in _touched(said):
-            self._copies.pop(name, None)
-        _apply(said, self._job)
+        faults = self._learn(self.parser.feed(data))
+        self._learn(faults)
 
     def snapshot(self) -> Job:
         """The Job as if the log ended here. Nothing will change it, and reading can go on.
@@ -33,13 +34,16 @@ class Reader:
         for name in SECTIONS:
             if name not in self._copies:
                 self._copies[name] = getattr(self._job, name).copy()
-        said = clone(self.parser).finish()
         job = Job()
-        overlaid = _touched(said)
-        for name, section in self._copies.items():
-            setattr(job, name, section.copy() if name in overlaid else section)
-        _apply(said, job)
+        vars(job).update(self._copies)
+        faults = _overlay(clone(self.parser).finish(), job)
+        _overlay(faults, job)
         return job
+
+    def _learn(self, said: list[Said]) -> list[Said]:
+        for name in _touched(said):
+            self._copies.pop(name, None)
+        return _apply(said, self._job)
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_copies": {}}
@@ -50,9 +54,22 @@ def _touched(said: list[Said]) -> set[str]:
     return {name for kind in kinds for name in sections_for(kind)}
 
 
-def _apply(said: list[Said], job: Job) -> None:
+def _overlay(said: list[Said], job: Job) -> list[Said]:
+    """`_apply`, for a Job whose sections are shared."""
+    for name in _touched(said):
+        setattr(job, name, getattr(job, name).copy())
+    return _apply(said, job)
+
+
+def _apply(said: list[Said], job: Job) -> list[Said]:
+    """Returns a notice for each fault in a section."""
     sections = vars(job)
+    faults: list[Said] = []
     for event, place in said:
         kind: type = type(event)
         for name in sections_for(kind):
-            sections[name].apply(event, place)
+            try:
+                sections[name].apply(event, place)
+            except Exception as error:
+                faults.append((own_fault(f"left a line out of the {name}", error), place))
+    return faults

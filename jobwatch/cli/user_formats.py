@@ -6,7 +6,6 @@ from pathlib import Path
 
 from jobwatch.errors import UserError
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats import GROUPS
 
 _LARGEST_FILE = 1_000_000
 
@@ -22,7 +21,9 @@ def load_user_formats(named: Sequence[str]) -> list[Format]:
     files = {os.path.realpath(path): path for path in (*_configured_files(), *named)}
     if not files:
         return []
-    from jobwatch.parsers.user_format_file import read_user_formats  # most starts need no TOML
+    # Most starts have no such file, and need not wait for these.
+    from jobwatch.parsers.formats import GROUPS
+    from jobwatch.parsers.user_format_file import read_user_formats
 
     built_in = [format_.name for group in GROUPS.values() for format_ in group]
     formats: list[Format] = []

@@ -19,8 +19,10 @@ from jobwatch.watchers.source import Source
 
 Control = Callable[[Player], None]
 
-_WORTH_A_PREVIEW = 2 << 20
-# Reading shares the interpreter with drawing, so the preview gets a head start.
+_WORTH_A_PREVIEW = 1 << 19
+_A_FLOOD = 32 << 20
+_FETCH_SECONDS = 0.005
+# Reading shares the interpreter with drawing, so a big log's last lines get a head start.
 _HEAD_START_SECONDS = 0.1
 
 
@@ -33,6 +35,9 @@ class Moment:
 
 
 class Session:
+    _follower: Rewinder
+    """Made on the session's thread."""
+
     def __init__(
         self,
         source: Source,
@@ -42,7 +47,7 @@ class Session:
     ) -> None:
         """With `replay`, which sets the player up, the log is played once it has been read."""
         self.source = source
-        self._follower = Rewinder(source, user_formats, quick_seeks=replay is not None)
+        self._user_formats = user_formats
         self._gpus = LiveGpus(Follower(gpu_sampler)) if gpu_sampler else None
         self._replay = replay
         self.replaying = replay is not None
@@ -82,25 +87,27 @@ class Session:
         self._news.set()
 
     def _run(self, publish: Callable[[Moment], object]) -> None:
-        shown, watching = None, False
+        state = self.source.poll()
+        if state.size > _WORTH_A_PREVIEW:  # the text need not wait for the formats to be loaded
+            view = View(self.source.name, source=state, loading=True)
+            publish(Moment(view, LineIndex(self.source)))
+            time.sleep(_HEAD_START_SECONDS)
+        self._follower = Rewinder(self.source, self._user_formats, quick_seeks=self.replaying)
+        self.source.watch(self._news.set)
+        shown = None
         last_news = last_turn = time.monotonic()
         while not self._stopped:
             self._news.clear()
             self._asked.clear()
             began = time.monotonic()
-            previewed = self._read(until=began + FRAME_SECONDS)
+            more = self._read(until=began + FRAME_SECONDS)
             self._play(began - last_turn)
             last_turn = began
-            if (state := self._fingerprint()) != shown:
+            if (fingerprint := self._fingerprint()) != shown:
                 publish(self._moment())
-                shown, last_news = state, began
+                shown, last_news = fingerprint, began
             self._unanswered = 0
-            if not watching:
-                watching = True
-                self.source.watch(self._news.set)
-            if previewed:
-                time.sleep(_HEAD_START_SECONDS)
-            elif self._follower.behind < _WORTH_A_PREVIEW // 8 and self._preview is None:
+            if not more:
                 self._rest(began, last_news)
 
     def _rest(self, began: float, last_news: float) -> None:
@@ -110,24 +117,30 @@ class Session:
             self._news.wait(poll_interval(began - last_news))
 
     def _read(self, until: float) -> bool:
-        """Read for a while. True if it has only just made a preview instead."""
+        """Read for a while. True if there is more to read at once."""
         follower = self._follower
-        if follower.poll():
-            self._player = self._preview = None
         if self._gpus:
             self._gpus.poll()
-        unread = not follower.reader.offset and self._preview is None
-        if unread and (follower.behind > _WORTH_A_PREVIEW or not follower.state.caught_up):
-            self._preview = Job() if self._replay else follower.preview()
-            return True
-        while data := follower.read_block():
-            if time.monotonic() > until or self._asked.is_set():
+        while time.monotonic() < until and not self._asked.is_set():
+            if follower.poll():
+                self._player = self._preview = None
+            if self._preview is None and not self._player and self._far_behind():
+                self._preview = Job() if self.replaying else follower.preview()
                 break
-        if not data and follower.state.caught_up:
-            self._preview = None
-        elif not data:
-            time.sleep(0.02)
-        return False
+            while follower.read_block():
+                if time.monotonic() > until or self._asked.is_set():
+                    return True
+            if follower.state.caught_up:
+                self._preview = None
+                return False
+            time.sleep(_FETCH_SECONDS)
+        return True
+
+    def _far_behind(self) -> bool:
+        follower = self._follower
+        if follower.reader.offset:
+            return follower.behind > _A_FLOOD
+        return follower.behind > _WORTH_A_PREVIEW or not follower.state.caught_up
 
     def _play(self, seconds: float) -> None:
         if self._player:

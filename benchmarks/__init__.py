@@ -1,0 +1,1 @@
+"""Measures jobwatch, and other viewers beside it. Run it with `make benchmark`."""

@@ -1,0 +1,42 @@
+"""The thread behind the dashboard."""
+
+import queue
+from contextlib import contextmanager
+
+from jobwatch.follow import session as session_module
+from jobwatch.follow.session import Session
+from jobwatch.watchers.sources import open_source
+
+FILLER = ("filler " * 20 + "\n") * 8_000
+BAR = "\rcopy:  50%|#####     | 1/2 [00:01<00:01,  1.00it/s]"
+
+
+@contextmanager
+def views_of(log):
+    published, session = queue.SimpleQueue(), Session(open_source(str(log), follow=True))
+    session.start(lambda moment: published.put(moment.view), published.put)
+    try:
+        yield iter(lambda: published.get(timeout=30), None)
+    finally:
+        session.stop()
+        session.source.close()
+
+
+def test_a_big_logs_preview_has_its_newest_bars_but_no_totals(tmp_path):
+    (log := tmp_path / "job.log").write_text(f"{FILLER}Downloading a-1.whl (1 MB)\n{BAR}")
+    with views_of(log) as views:
+        preview = next(view for view in views if view.job.bars.items)
+        assert (preview.loading, len(preview.job.downloads.items)) == (True, 0)
+        whole = next(view for view in views if not view.loading)
+        assert (len(whole.job.bars.items), len(whole.job.downloads.items)) == (1, 1)
+
+
+def test_a_flood_gives_no_verdict_until_it_has_been_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(session_module, "_A_FLOOD", 100_000)
+    (log := tmp_path / "job.log").write_text("start\n")
+    with views_of(log) as views:
+        assert next(views).read == 6
+        (grown := tmp_path / "grown").write_text(f"start\n{FILLER}")
+        grown.replace(log)  # all at once
+        assert next(views).loading
+        assert next(view for view in views if not view.loading).read == log.stat().st_size
