@@ -2,9 +2,8 @@
 
 from functools import lru_cache
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from jobwatch.parsers.framing import Block
+from jobwatch.parsers.literal_search import search_for
 
 Literals = tuple[tuple[str, ...], ...]
 Hit = tuple[int, int, int]
@@ -21,13 +20,13 @@ class Scanner:
             for word in words:
                 masks[word.encode()] = masks.get(word.encode(), 0) | 1 << number
         self._masks = list(masks.values())
-        self._search = BytesAhoCorasick(list(masks), implementation=Implementation.DFA)
+        self._search = search_for(list(masks))
 
     def hits(self, block: Block) -> list[Hit]:
         breaks, masks = block.breaks, self._masks
         hits: list[Hit] = []
         start = end = mask = 0
-        for word, at, _ in self._search.find_matches_as_indexes(breaks, overlapping=True):
+        for word, at, _ in self._search(breaks):
             if at < end:
                 mask |= masks[word]
                 continue
@@ -42,7 +41,7 @@ class Scanner:
 
     def mask(self, raw: bytes) -> int:
         mask = self._always
-        for word, _, _ in self._search.find_matches_as_indexes(raw, overlapping=True):
+        for word, _, _ in self._search(raw):
             mask |= self._masks[word]
         return mask
 

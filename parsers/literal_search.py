@@ -1,0 +1,37 @@
+"""Finds many literals in one pass."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import partial
+
+Found = list[tuple[int, int, int]]
+"""In the order of the lines: a literal's number, and two offsets within its line."""
+
+_LINE = re.compile(rb"[^\n]+")
+
+
+def search_for(literals: Sequence[bytes]) -> Callable[[bytes], Found]:
+    try:
+        from ahocorasick_rs import BytesAhoCorasick, Implementation
+    except ImportError:  # it has no wheels for the newest Python until some time after a release
+        return line_by_line_search_for(literals)
+    automaton = BytesAhoCorasick(literals, implementation=Implementation.DFA)
+    return partial(automaton.find_matches_as_indexes, overlapping=True)
+
+
+def line_by_line_search_for(literals: Sequence[bytes]) -> Callable[[bytes], Found]:
+    import re2
+
+    options = re2.Options()
+    options.encoding, options.literal = re2.Options.Encoding.LATIN1, True
+    options.max_mem = 64 << 20
+    wanted = re2.Set.SearchSet(options)
+    for literal in literals:
+        wanted.Add(literal)
+    wanted.Compile()
+
+    def search(text: bytes) -> Found:
+        lines = _LINE.finditer(text)
+        return [(n, *line.span()) for line in lines for n in wanted.Match(line[0]) or ()]
+
+    return search
