@@ -38,6 +38,8 @@ class Format:
 
     Rare ones keep reading fast. None may span a colour code or a run of spaces.
     """
+    literals_decide = False
+    """The patterns accept more than the literals do, so the search for them is no mere shortcut."""
     examples: tuple[Example, ...]
     redundant_frames: re.Pattern[bytes] | None = None
     """A shortcut: from a frame's start, it matches the frames that add nothing to the next one.

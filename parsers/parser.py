@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from jobwatch.model import caps
-from jobwatch.model.alerts import Warned
+from jobwatch.model.alerts import own_fault
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event
 from jobwatch.parsers.format import KEEP_READING, Format
@@ -31,7 +31,10 @@ class Parser:
         self.formats = list(formats)
         self.matches: Counter[str] = Counter()
         """How many lines each format has made something of."""
-        self._literals = (*(each.literals if prefilter else () for each in formats), _CRI_LITERALS)
+        self._literals = (
+            *(each.literals if prefilter or each.literals_decide else () for each in formats),
+            _CRI_LITERALS,
+        )
         self._working = (1 << len(formats)) - 1
         self._skipping = 0
         if prefilter and not any(each.needs_every_frame for each in formats):
@@ -67,7 +70,10 @@ class Parser:
         for stream in list(self._pieces):
             said += self.feed(b"%b %b F \n" % (_NO_TIME, stream))
         for number in _bits(self._working):
-            said += [(event, self._last_place) for event in self.formats[number].finish()]
+            try:
+                said += [(event, self._last_place) for event in self.formats[number].finish()]
+            except Exception as error:
+                said.append((self._set_aside(number, error), self._last_place))
         return said
 
     def _after_redundant_frames(self, block: Block, start: int, at: int, mask: int) -> int:
@@ -105,13 +111,15 @@ class Parser:
                     self._hold(place, number)
                 else:
                     said.append((event, place))
-        except Exception as error:  # one faulty format must not cost the user all the others
-            self._working &= ~(1 << number)
-            notice = f"jobwatch set its {format_.name} format aside after a fault: {error!r}"
-            said.append((Warned(notice), place))
+        except Exception as error:
+            said.append((self._set_aside(number, error), place))
         if len(said) > before:
             self.matches[format_.name] += 1
             self._last_place = place
+
+    def _set_aside(self, number: int, error: Exception) -> Event:
+        self._working &= ~(1 << number)
+        return own_fault(f"set the {self.formats[number].name} format aside", error)
 
     def _hold(self, place: Place, number: int) -> None:
         writer = place.origin.label

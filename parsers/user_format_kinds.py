@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from jobwatch.model import caps
+from jobwatch.model.amounts import plausible
 from jobwatch.model.bars import Progress
+from jobwatch.model.endings import Failed
 from jobwatch.model.metrics import Measured
 from jobwatch.model.quantization import (
     Figures,
@@ -18,7 +20,6 @@ from jobwatch.model.quantization import (
 from jobwatch.model.section import Event
 from jobwatch.model.stages import StageEnded, StageStarted
 from jobwatch.model.training import Trained
-from jobwatch.model.verdict import Failed
 from jobwatch.parsers.layer_names import locate, text_layer
 from jobwatch.parsers.values import NUMBER
 
@@ -26,7 +27,6 @@ Groups = dict[str, str]
 
 # A comma may only part thousands: `0,5` must not become 5.
 _NUMBER = re.compile(rf"{NUMBER}|[-+]?[1-9]\d{{0,2}}(?:,\d{{3}}){{1,5}}(?:\.\d{{1,20}})?")
-_LARGEST_COUNT = 1e18
 
 
 class NotANumber(Exception):
@@ -50,7 +50,7 @@ class Match:
 
     def amount(self, group: str) -> float | None:
         number = self.number(group)
-        if number is not None and not 0 <= number < _LARGEST_COUNT:
+        if number is not None and plausible(number) is None:
             raise NotANumber(f"the group {group} caught {self.groups[group]!r}, which is no amount")
         return int(number) if number is not None and number.is_integer() else number
 

@@ -17,10 +17,14 @@ _WRAPPER = re.compile(
     | \[rank(?P<rank>\d{{1,6}})\]:\ ?                                          # torch
     | \[(?:default|trainer|worker)(?P<local_rank>\d{{1,3}})\]:                 # torchrun --tee
     | \[(?:[^\],]{{1,80}},(?:mpirank:)?)?(?P<mpi>\d{{1,6}})(?:,[\w.-]+)?\]<std(?:out|err)>:\ ?
-    | \((?P<actor>(?:[\w.<>]{{1,80}}\ )?pid=\d+(?:,\ ip=[\w.:]+)?)\)\ ?        # Ray, vLLM
+    | \((?P<actor>(?:[\w.<>]{{1,80}}\ |[\w-]{{1,80}},\ (?:rank=\d+,\ )?)?      # Ray, vLLM,
+                  pid=\d+(?:,\ ip=[\w.:]+)?)\)\ ?                              # SkyPilot
     | \[pod/(?P<pod>[\w.-]+)/[\w.-]+\]\ ?                                      # kubectl --prefix
     | (?P<container>[a-z][\w.-]{{0,60}}[-_]\d{{1,3}})\ +\|(?:\ |$)             # docker compose
-    | (?P<host>[a-z0-9]++(?:-[a-z0-9]++){{3,12}}):(?:\ (?!\ *[\d.]+(?:%|$))|$) # a pod's name
+    | (?P<host>[a-z0-9]++(?:-[a-z0-9]++){{3,12}}                               # a pod's name,
+              |(?:[a-z]{{1,12}}-)?(?:node|host|dgx)-?\d{{1,6}}                 # pdsh's host
+              |\d{{1,3}}(?:\.\d{{1,3}}){{3}}):(?:\ (?!\ *[\d.]+(?:%|$))|$)
+    | [A-Z][a-z]{{2}}\ +\d\d?\ \d\d:\d\d:\d\d\ (?P<journal>[\w.-]+)\ [\w.-]+\[\d+\]:(?:\ |$)
     | (?P<build>\#\d{{1,3}})\ \d+\.\d+(?:\ |$)                                 # BuildKit
     | (?P<pipes>\|\ )(?=[^|]*+\|?$)                                            # a Markdown table
     """,
@@ -54,7 +58,7 @@ def _within(outer: Origin, kind: str, name: str) -> Origin:
     label, rank, node = outer
     if kind in ("task", "rank", "local_rank", "mpi"):
         rank = int(name)
-    elif kind in ("pod", "container", "host"):
+    elif kind in ("pod", "container", "host", "journal"):
         node = name
     elif "ip=" in name:
         node = name.rpartition("ip=")[2]

@@ -74,10 +74,8 @@ def _witnessed_failure(source: SourceState) -> Cause | None:
     scheduler = source.scheduler
     if scheduler and scheduler.final:
         return _from_scheduler(scheduler)
-    if source.exit_status:
-        return Cause(
-            kind_of_exit(source.exit_status), f"The command {_exit_words(source.exit_status)}", None
-        )
+    if status := source.exit_status:
+        return Cause(kind_of_exit(status), f"The command {_exit_words(status)}", None)
     return None
 
 
@@ -91,9 +89,8 @@ def _from_scheduler(scheduler: SchedulerState) -> Cause | None:
     if not status:
         return Cause("exit_code", text, None)
     kind = kind_of_exit(status)
-    return Cause(
-        "exit_code" if kind == "cancelled" else kind, f"{text}: it {_exit_words(status)}", None
-    )
+    text += f": it {_exit_words(status)}"
+    return Cause("exit_code" if kind == "cancelled" else kind, text, None)
 
 
 def _exit_words(status: int) -> str:

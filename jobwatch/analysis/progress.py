@@ -72,9 +72,8 @@ def _left(work: float | None, rate: float | None) -> float | None:
 def _training(view: View) -> MainProgress | None:
     training = view.job.training
     odometer = training.odometer
-    if not (training.place and training.began) or (
-        odometer.step is None and odometer.epoch is None
-    ):
+    uncounted = odometer.step is None and odometer.epoch is None
+    if not (training.place and training.began) or uncounted:
         return None
     if bar := _bar_around(view, training.began, training):
         around = _nested(view, bar, inner=_bar_of(view, training))
@@ -121,12 +120,8 @@ def _bar_around(view: View, began: Place, training: Training) -> Bar | None:
     for bar in reversed(view.job.bars.items.values()):
         if bar.place.offset < began.offset:
             break
-        if (
-            bar is not own
-            and bar.passes == 1
-            and bar.began.offset <= began.offset
-            and bar.frame.total
-        ):
+        spans_it = bar.passes == 1 and bar.began.offset <= began.offset
+        if bar is not own and spans_it and bar.frame.total:
             return bar
     return None
 
@@ -248,12 +243,11 @@ def _of_bar(view: View, bar: Bar) -> MainProgress:
     frame, _ = bar.slowest
     history = moments(bar.pace.ticks, view.arrivals)
     rate = recent_rate(history, frame.rate)
+    left = _left(frame.total and frame.total - frame.done, rate)
     return MainProgress(
         *(bar.frame.label or "progress", frame.done, frame.total, frame.unit, bar.place),
         fraction=bar.fraction,
         rate=rate,
-        seconds_left=_left(frame.total and frame.total - frame.done, rate)
-        or frame.remaining
-        or None,
+        seconds_left=left or frame.remaining or None,
         history=tuple(history),
     )

@@ -1,5 +1,7 @@
 """The answer: the text's evidence, joined with the source's and the clock's."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -9,7 +11,8 @@ from jobwatch.analysis.progress import MainProgress, main_progress
 from jobwatch.analysis.rhythm import rhythm
 from jobwatch.analysis.time_limit import will_not_fit
 from jobwatch.analysis.trouble import trouble
-from jobwatch.model.alerts import Alert, alert_key
+from jobwatch.model.alerts import Alert, alert_key, own_fault
+from jobwatch.model.place import Place
 from jobwatch.model.stages import Stage
 from jobwatch.model.verdict import Cause, Outcome
 from jobwatch.model.view import View
@@ -53,28 +56,51 @@ class Status:
 
 
 def assess(view: View, now: float) -> Status:
-    progress = main_progress(view)
+    """A fault in one part of the analysis becomes an alert, and the rest of the answer stands."""
+    faults: list[Alert] = []
+    troubles: list[Alert] = []
+    progress, end = None, Ending()
+    with _contained("progress", faults):
+        progress = main_progress(view)
     if view.loading:
         return Status("unfinished", None, "loading", progress=progress)
-    end, quiet = ending(view), _quiet_seconds(view, now)
-    activity, detail = _activity(view, end, progress, quiet)
+    with _contained("outcome", faults):
+        end = ending(view)
+    quiet = _quiet_seconds(view, now)
+    activity: Activity = "running"
+    detail = None
+    with _contained("activity", faults):
+        activity, detail = _activity(view, end, progress, quiet)
     going = end.outcome == "unfinished" and activity in ("running", "stalled")
     seconds_left = progress.seconds_left if progress and going and activity == "running" else None
     seconds_to_limit = _seconds_to_limit(view, now)
-    troubles = trouble(view) if end.outcome == "unfinished" else []
-    if progress and seconds_left is not None and seconds_to_limit is not None:
-        troubles = [
-            *filter(None, [will_not_fit(progress, seconds_left, seconds_to_limit)]),
-            *troubles,
-        ]
+    with _contained("signs of trouble", faults):
+        if progress and seconds_left is not None and seconds_to_limit is not None:
+            troubles += filter(None, [will_not_fit(progress, seconds_left, seconds_to_limit)])
+        if end.outcome == "unfinished":
+            troubles += trouble(view, progress)
     return Status(
-        *(end.outcome, end.cause, activity, detail, quiet),
-        _elapsed(view, progress, now, going=going),
-        *(progress, seconds_left, seconds_to_limit),
-        alerts=(*troubles, *_alerts(view, end)),
+        outcome=end.outcome,
+        cause=end.cause,
+        activity=activity,
+        detail=detail,
+        quiet_seconds=quiet,
+        elapsed=_elapsed(view, progress, now, going=going),
+        progress=progress,
+        seconds_left=seconds_left,
+        seconds_to_limit=seconds_to_limit,
+        alerts=(*troubles, *faults, *_alerts(view, end)),
         troubles=len(troubles),
         stages=_stages(view, end),
     )
+
+
+@contextmanager
+def _contained(part: str, faults: list[Alert]) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        faults.append(Alert("warning", own_fault(f"left out the {part}", error).text, Place(1, 0)))
 
 
 def _ignores_clock(view: View) -> bool:
@@ -128,9 +154,9 @@ def _seconds_to_limit(view: View, now: float) -> float | None:
     scheduler = view.source.scheduler
     if scheduler is None or scheduler.deadline is None or scheduler.final:
         return None
-    return (
-        None if _ignores_clock(view) or is_queued(view.source) else max(scheduler.deadline - now, 0)
-    )
+    if _ignores_clock(view) or is_queued(view.source):
+        return None
+    return max(scheduler.deadline - now, 0)
 
 
 def _elapsed(view: View, progress: MainProgress | None, now: float, *, going: bool) -> float | None:

@@ -56,10 +56,8 @@ def _in_bar(bar: Bar) -> Iterator[Alert]:
     usual, usual_place = others[len(others) // 2]
     if last.elapsed is None or usual.elapsed is None or usual.elapsed < _SETTLING_SECONDS:
         return
-    if (
-        last.done > usual.done * _SHARE_OF_OTHERS
-        or usual.done - last.done < total * _SHARE_OF_TOTAL
-    ):
+    lag = usual.done - last.done
+    if last.done > usual.done * _SHARE_OF_OTHERS or lag < total * _SHARE_OF_TOTAL:
         return
     if last.elapsed >= usual.elapsed * _SHARE_OF_OTHERS:
         state = "is behind, at"
@@ -69,11 +67,8 @@ def _in_bar(bar: Bar) -> Iterator[Alert]:
         return
     done, reached = (units.amount(frame.done, frame.unit) for frame in (last, usual))
     text = f"{_writer(place.origin.rank, place.origin.label)} {state} {done}"
-    yield Alert(
-        "warning",
-        f"{text} of {units.amount(total, last.unit)}; others have reached {reached}",
-        place,
-    )
+    text += f" of {units.amount(total, last.unit)}; others have reached {reached}"
+    yield Alert("warning", text, place)
 
 
 def _writer(rank: int | None, label: str) -> str:

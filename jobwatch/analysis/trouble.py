@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from jobwatch import units
 from jobwatch.analysis.outliers import outliers
-from jobwatch.analysis.progress import main_progress
+from jobwatch.analysis.progress import MainProgress
 from jobwatch.analysis.speed import change
 from jobwatch.analysis.stragglers import stragglers
 from jobwatch.model.alerts import Alert
@@ -25,12 +25,12 @@ _IDLE_SAMPLES = 3
 _MOST_OUTLIERS = 3
 
 
-def trouble(view: View) -> list[Alert]:
+def trouble(view: View, progress: MainProgress | None) -> list[Alert]:
     job = view.job
     gpus = list(job.gpus.items.values())
     return [
         *_bad_loss(job.training),
-        *_collapsed_rate(view),
+        *_collapsed_rate(progress),
         *stragglers(job),
         *_full_memory(gpus),
         *_idle_gpus(gpus),
@@ -54,8 +54,7 @@ def _since(spell: Spell) -> str:
     return f": {units.counted(spell.reports, 'report')} since {since}"
 
 
-def _collapsed_rate(view: View) -> Iterator[Alert]:
-    progress = main_progress(view)
+def _collapsed_rate(progress: MainProgress | None) -> Iterator[Alert]:
     if progress is None or progress.fraction == 1 or not (changed := change(progress.history)):
         return
     if changed.rate * _COLLAPSE_FACTOR <= changed.usual and changed.seconds >= _COLLAPSE_SECONDS:
@@ -94,9 +93,8 @@ def _idle_gpus(gpus: Sequence[Gpu]) -> Iterator[Alert]:
             who = _name(idle[0]) + (f" and {len(idle) - 1} more are" if idle[1:] else " is")
             others = "1 other works" if len(busy) == 1 else f"{len(busy)} others work"
             text = f"{who} idle at {idle[0].util_history[-1]:.0f}%"
-            yield Alert(
-                "warning", f"{text} while {others} at {sum(busy) / len(busy):.0f}%", idle[0].place
-            )
+            text += f" while {others} at {sum(busy) / len(busy):.0f}%"
+            yield Alert("warning", text, idle[0].place)
 
 
 def _name(gpu: Gpu) -> str:
@@ -114,6 +112,5 @@ def _outlier_layers(view: View) -> Iterator[Alert]:
         tower = "" if each.layer.tower == "text" else f" ({each.layer.tower})"
         where = f"Layer {each.layer.number}{tower} {each.module or ''}".rstrip()
         error, usual = units.number(each.error), units.number(each.usual)
-        yield Alert(
-            "warning", f"{where} has an error of {error}; its neighbours, {usual}", each.place
-        )
+        text = f"{where} has an error of {error}; its neighbours, {usual}"
+        yield Alert("warning", text, each.place)

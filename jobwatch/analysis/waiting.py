@@ -47,9 +47,8 @@ def decide(
         return Decision(None, status.detail or "waiting for the job to start")
     if status.cause:
         return _after_failure(view, status.cause.kind, quiet, failed_for)
-    closing = (
-        None if view.job.verdict.cause_at(view.read) else view.job.verdict.closing_at(view.read)
-    )
+    verdict = view.job.verdict
+    closing = None if verdict.cause_at(view.read) else verdict.closing_at(view.read)
     if closing and assume_done_after is not None and quiet >= assume_done_after:
         return Decision(
             Result.SUCCEEDED, f"a step finished, then {units.roughly(quiet)} of silence"

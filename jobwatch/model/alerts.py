@@ -21,6 +21,22 @@ class Warned(Event):
     level: Level = "warning"
 
 
+@dataclass(slots=True)
+class CapHit(Event):
+    """A format had no room to follow one more of something."""
+
+    cap: int
+    what: str
+
+
+OWN_FAULT = "A fault in jobwatch"
+
+
+def own_fault(cost: str, error: Exception) -> Warned:
+    """One faulty part must not cost the user all the others, so it is told and reading goes on."""
+    return Warned(f"{OWN_FAULT} {cost}: {error!r}")
+
+
 @dataclass
 class Alert:
     level: Level
@@ -33,12 +49,20 @@ class Alert:
 class Alerts(Section):
     """Lines that differ only in their numbers and paths are one alert."""
 
-    handles = (Warned,)
+    handles = (Warned, CapHit)
 
     items: Capped[str, Alert] = field(default_factory=lambda: Capped(caps.ALERTS, "alerts"))
+    _caps_of_formats: dict[str, int] = field(default_factory=dict)
 
-    def apply(self, event: Warned, place: Place) -> None:
-        count_alert(self.items, event.level, event.text, place)
+    def apply(self, event: Warned | CapHit, place: Place) -> None:
+        if isinstance(event, Warned):
+            count_alert(self.items, event.level, event.text, place)
+        else:
+            self._caps_of_formats[event.what] = event.cap
+
+    def caps_hit(self) -> list[str]:
+        full = self._caps_of_formats.items()
+        return super().caps_hit() + [f"Only {cap:,} {what} are followed" for what, cap in full]
 
 
 def count_alert(alerts: Capped[str, Alert], level: Level, text: str, place: Place) -> None:

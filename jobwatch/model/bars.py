@@ -93,6 +93,12 @@ class Bars(Section):
         bar.advance(event, place)
         self.items.put(key, bar)
 
+    def caps_hit(self) -> list[str]:
+        hit = super().caps_hit()
+        if any(len(bar.writers) >= caps.RANKS for bar in self.items.values()):
+            hit.append(f"Only {caps.RANKS:,} ranks of a bar are kept")
+        return hit
+
     def _take_renamed(self, frame: Progress, place: Place) -> Bar | None:
         """A label may change with every frame, and a nested bar draws its last frame unnested."""
         for age, key in enumerate(reversed(self.items)):

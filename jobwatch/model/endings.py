@@ -94,6 +94,8 @@ class Finished(Event):
     """A script may print it whatever became of the command before: `Job finished at 10:11`."""
     vague: bool = False
     """It does not say what finished: `Done.`"""
+    interlude: bool = False
+    """A training run may do this on its way: `Evaluation complete`."""
 
 
 @dataclass(slots=True)

@@ -29,6 +29,10 @@ class Mark:
     bars: dict[float | None, Stand] = field(default_factory=dict)
     steps: int = 0
 
+    def is_repeated_by(self, frame: Progress) -> bool:
+        before = self.bars.get(frame.total)
+        return before is not None and before.done == frame.done
+
     def is_passed_by(self, frame: Progress, fate: Fate) -> bool:
         """A bar draws itself once more as its process dies, so a repeat is no movement."""
         before = self.bars.get(frame.total)

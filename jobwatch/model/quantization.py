@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from jobwatch.model import caps
+from jobwatch.model.amounts import plausible
 from jobwatch.model.place import Place
 from jobwatch.model.section import Capped, Event, Section, clone
 from jobwatch.model.tensors import Figures, Layer, LayerId, Tensor
@@ -38,6 +39,14 @@ class RunFacts:
     seconds: float | None = None
     phase: str | None = None
     """For a tool that passes over the layers more than once: `measuring`, `quantizing`."""
+
+
+def _fit_to_keep(fact: str, value: str | float | None) -> str | float | None:
+    if isinstance(value, str):
+        return value[: caps.NAME]
+    if fact == "layers_total" and not 0 < (value or 0) <= caps.LAYERS:
+        return None
+    return plausible(value)
 
 
 @dataclass(slots=True)
@@ -98,9 +107,8 @@ class Run:
             for layer in self.layers.values():
                 layer.done = False
         for name in RunFacts.__slots__:
-            value = getattr(news, name)
-            if value is not None and (name != "layers_total" or 0 < value <= caps.LAYERS):
-                setattr(facts, name, value[: caps.NAME] if isinstance(value, str) else value)
+            if (value := _fit_to_keep(name, getattr(news, name))) is not None:
+                setattr(facts, name, value)
         self.helpers = event.helpers or self.helpers
         if event.finished and not self.finished:
             self._finish()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from jobwatch.model import caps
+from jobwatch.model.amounts import plausible
 from jobwatch.model.place import Place
 from jobwatch.model.section import Capped, Event, Section
 
@@ -38,7 +39,7 @@ class Stage:
     def end(self, event: StageEnded, place: Place) -> None:
         self.state = "failed" if event.failed else "done"
         self.place = place
-        self.seconds = event.seconds
+        self.seconds = plausible(event.seconds)
         if self.seconds is None and place.time is not None and self.began.time is not None:
             self.seconds = round(max(place.time - self.began.time, 0), 3)
 

@@ -8,6 +8,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from jobwatch.model import caps
+from jobwatch.model.amounts import plausible
 from jobwatch.model.place import Place
 
 # `mlp.experts.17.up_proj`, and `ffn_up.17` in early GGUF files.
@@ -32,6 +33,13 @@ class Figures:
     bits: float | None = None
     error: float | None = None
     seconds: float | None = None
+
+    def __post_init__(self) -> None:
+        """An error that is no number is news; a size or a time like that is not."""
+        self.bytes_before = plausible(self.bytes_before)
+        self.bytes_after = plausible(self.bytes_after)
+        self.bits = plausible(self.bits)
+        self.seconds = plausible(self.seconds)
 
     def learn(self, news: "Figures") -> None:
         for name in self.__slots__:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from jobwatch.model import caps
 from jobwatch.model.loss_watch import LossWatch
 from jobwatch.model.odometer import Odometer
 from jobwatch.model.pace import Pace, Tick
@@ -114,6 +115,10 @@ class Training(Section):
             self.place = place
             self.began = self.began or place
 
+    def caps_hit(self) -> list[str]:
+        crowded = len(self.writers.last) >= caps.RANKS
+        return [f"Only {caps.RANKS:,} ranks of a training run are kept"] if crowded else []
+
     def _has_curves(self) -> bool:
         return bool(self.loss.count or self.validation_loss.count)
 
@@ -135,11 +140,8 @@ class Training(Section):
 
     def _advance(self, event: Trained, step: int | None, place: Place) -> None:
         odometer = self.odometer
-        reading, restarts, had_steps = (
-            odometer.reading,
-            odometer.restarts,
-            odometer.step is not None,
-        )
+        reading, restarts = odometer.reading, odometer.restarts
+        had_steps = odometer.step is not None
         if event.epoch is not None:
             self._note_epoch(event, event.epoch)
         if step is not None:
@@ -161,11 +163,8 @@ class Training(Section):
     def _note_epoch(self, event: Trained, epoch: float) -> None:
         odometer = self.odometer
         # An evaluation may number its epochs from 0 while training numbers them from 1.
-        if (
-            event.loss is None
-            and event.validation_loss is not None
-            and epoch < (odometer.epoch or 0)
-        ):
+        evaluating = event.loss is None and event.validation_loss is not None
+        if evaluating and epoch < (odometer.epoch or 0):
             return
         total = event.total_epochs or odometer.total_epochs or self._planned.epochs
         odometer.total_epochs = total if total and epoch <= total else None

@@ -28,7 +28,7 @@ from jobwatch.model.section import Capped, Event, Section
 from jobwatch.model.stages import StageEnded, StageStarted
 from jobwatch.model.training import Trained
 
-__all__ = ["Cause", "CheckpointSaved", "Failed", "Finished", "GpuMemory", "Outcome", "Verdict"]
+__all__ = ["Cause", "GpuMemory", "Outcome", "Verdict"]
 
 Outcome = Literal["succeeded", "failed", "cancelled", "unfinished"]
 
@@ -41,10 +41,18 @@ _WORK_EPILOGUE = 64_000
 # A killed job goes on writing through its grace period, for this many bytes or seconds.
 _TEARDOWN_BYTES = 64_000
 _TEARDOWN_SECONDS = 120
+_NEARLY_DONE = 0.9
 
 
 def outcome_of(cause: Cause) -> Outcome:
     return "cancelled" if cause.kind in ("cancelled", "preempted") else "failed"
+
+
+def _has_far_to_go(event: Trained) -> bool:
+    """Counts may begin at 0, and a run's last steps often go unreported."""
+    if event.epoch is not None and event.epoch + 1 < (event.total_epochs or 0):
+        return True
+    return event.step is not None and event.step + 1 < (event.total_steps or 0) * _NEARLY_DONE
 
 
 class Suspect(NamedTuple):
@@ -81,6 +89,7 @@ class Verdict(Section):
     """Set until the next attempt shows life."""
     worked: bool = False
     """The job has trained or quantized, not only installed and fetched."""
+    training_midway: bool = False
     headway: Headway = field(default_factory=Headway)
     survived: Capped[str, Alert] = field(
         default_factory=lambda: Capped(caps.SURVIVED_ERRORS, "survived errors")
@@ -141,26 +150,26 @@ class Verdict(Section):
             self._weigh_remark(event, place)
 
     def _weigh_frame(self, frame: Progress, place: Place) -> None:
-        if (closing := self.closing) and closing.mark.bars.get(frame.total, (None,))[
-            0
-        ] != frame.done:
+        if (closing := self.closing) and not closing.mark.is_repeated_by(frame):
             # Saving or evaluating a model draws a bar, and is still part of that run's end.
             closing.holds = self.worked and frame.done == frame.total
             closing.whole_job = False
         incident = self.incident
-        if (
-            incident
-            and incident.mark.is_passed_by(frame, incident.fate)
-            and not self._tearing_down(place)
-        ):
+        if incident is None or self._tearing_down(place):
+            return
+        if incident.mark.is_passed_by(frame, incident.fate):
             incident.moved = True
             if incident.mark.is_left_behind_by(frame, incident.fate):
                 self._survive()
 
     def _weigh_training(self, event: Trained, place: Place) -> None:
         if event.loss is None and event.grad_norm is None:
+            if event.total_epochs and event.epoch in (0, 1) and event.validation_loss is None:
+                self.closing = None
             return
         self.worked = True
+        if event.total_steps or event.total_epochs:
+            self.training_midway = _has_far_to_go(event)
         if self.divergence is None and is_unsound(event):
             self.divergence = Divergence.at(event, place)
         if self.divergence and not self.divergence.goes_on(event):
@@ -250,8 +259,9 @@ class Verdict(Section):
             self.suspect = Suspect(cause, until)
 
     def _finish(self, event: Finished, place: Place) -> None:
-        if event.vague and self.headway.midway:
+        if (event.vague and self.headway.midway) or (event.interlude and self.training_midway):
             return
+        self.training_midway &= event.vague
         if self.incident and self.incident.is_ended_by(event, place.offset):
             self._survive_unless_killed()
         if self.requeued and event.echoed:

@@ -2,12 +2,14 @@ import random
 
 import pytest
 
+from jobwatch.analysis.progress import main_progress
 from jobwatch.analysis.trouble import trouble
 from support.logs import view_of
 
 
 def alerts_of(lines):
-    return [alert.text for alert in trouble(view_of("\n".join(lines)))]
+    view = view_of("\n".join(lines))
+    return [alert.text for alert in trouble(view, main_progress(view))]
 
 
 def losses(values):

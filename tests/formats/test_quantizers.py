@@ -7,6 +7,7 @@ import re
 import pytest
 
 from jobwatch.model import caps
+from jobwatch.model.alerts import OWN_FAULT
 from jobwatch.parsers.formats.quantizers import FORMATS
 from support.logs import SAMPLES, job_of, reader_of, summary_of
 
@@ -246,6 +247,6 @@ def test_odd_numbers_and_lost_lines_break_no_format(log):
 
     lines = [line for line in log.split("\n") * 30 if chance.random() < 0.8]
     damaged = re.sub(r"\d+(?:\.\d+)?", damage, "\n".join(lines))
-    assert not [each for each in summary_of(damaged)["alerts"] if "aside" in each["text"]]
+    assert not [each for each in summary_of(damaged)["alerts"] if OWN_FAULT in each["text"]]
     quick, thorough = job_of(damaged), job_of(damaged, prefilter=False)
     assert repr(quick.quantizations) == repr(thorough.quantizations)

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from jobwatch.model.alerts import OWN_FAULT
 from jobwatch.model.training import Trained
 from jobwatch.parsers.formats import training
 from jobwatch.parsers.parser import Parser
@@ -134,4 +135,4 @@ def test_mangled_lines_never_fault_a_format():
         for _ in range(3):
             at = chance.randrange(len(log))
             log = log[:at] + chance.choice(damage) + log[at + chance.randrange(4) :]
-        assert not [a for a in summary_of(log)["alerts"] if "aside" in a["text"]], log
+        assert not [a for a in summary_of(log)["alerts"] if OWN_FAULT in a["text"]], log

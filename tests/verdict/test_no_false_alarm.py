@@ -2,6 +2,7 @@
 
 import pytest
 
+from jobwatch.model.alerts import OWN_FAULT
 from jobwatch.parsers.formats import failures, stages
 from support.crashes import OOM, frames, slurm_banner, steps, torchrun_exit, traceback
 from support.logs import summary_of
@@ -24,6 +25,8 @@ SURVIVED = {
     "a restart by torchrun": traceback(OOM, prefix="[rank1]: ") + torchrun_exit(1) + steps(1, 5),
     "an install that is tried again": "ERROR: No matching distribution found for fitter==9\nSuccessfully installed fitter-8.0\n",
     "a failed install that the training does not need": "ERROR: No matching distribution found for fitter==9\n" + steps(1, 4),
+    "an exit that is tried again": "Job 3 exited with code 1; resubmitting\n",
+    "a smaller batch is tried": "RuntimeError: CUDA out of memory. Trying batch size 8\n",
     "a requeue": steps(1, 5) + slurm_banner("DUE TO JOB REQUEUE") + torchrun_exit(-15),
     "a new attempt after preemption": slurm_banner("DUE TO PREEMPTION") + "Resuming from step 5\n" + steps(6, 9),
     "one NaN": steps(1, 3) + steps(4, 4, loss="nan") + steps(5, 6),
@@ -44,6 +47,11 @@ HARMLESS = {
     "helpers that are cleared away": steps(99, 100) + "Training complete\n" + slurm_banner(what="STEP 88.1"),
     "a missing module command": "fit.sh: line 2: module: command not found\n",
     "a warning about memory": "WARNING: CUDA out of memory, skipping this batch\n",
+    "a warning about the disk": "/env/io.py:3: UserWarning: not cached: No space left on device\nwandb: WARNING not saved: Disk quota exceeded\n",
+    "a tally": "Run failed: 0\nJob failed: 0, succeeded: 12\nRun failed: False\n",
+    "an exit code that is explained": "Exit code 1 is usual without a GPU\n",
+    "a check of the GPU that passes": "CUDA error: no error\n",
+    "a server that is not up yet": "curl: (7) Failed to connect to localhost port 8000 after 0 ms: Connection refused\n",
     "NCCL's chatter": "gpu12:7:7 [0] NCCL INFO NET/Plugin: Failed to find ncclNetPlugin_v8 symbol.\n",
 }  # fmt: skip
 
@@ -65,7 +73,7 @@ def test_a_hostile_line_is_read_like_any_other():
         log = "".join(
             f"{word}{filler * 4000}\n" for word in format_.literals for filler in (" ", "9", "a: ")
         )
-        assert not [alert for alert in summary_of(log)["alerts"] if "aside" in alert["text"]]
+        assert not [alert for alert in summary_of(log)["alerts"] if OWN_FAULT in alert["text"]]
 
 
 def test_an_error_that_keeps_being_survived_is_counted_once_for_each_time():

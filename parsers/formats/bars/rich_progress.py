@@ -20,6 +20,7 @@ class RichProgress(Format):
     reads = "rich.progress tasks that have a description"
     checked_against = "real output"
     literals = ("━ ", "╸ ", "━\x1b[0m ", "╸\x1b[0m ")
+    literals_decide = True
     examples = (
         Example(
             "indexing ━━━━━━━━━━━━━━━━━━━━━━━━                  60% 0:00:41",

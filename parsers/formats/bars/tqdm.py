@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from jobwatch.model.bars import Progress
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_bar
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import LITERALS, frames
@@ -20,10 +21,6 @@ _REDUNDANT = re.compile(
 )
 
 
-def _one_bar(log: str, label: str, done: float, total: float | None, unit: str = "it") -> Example:
-    return Example(log, {"bars": [{"label": label, "done": done, "total": total, "unit": unit}]})
-
-
 class Tqdm(Format):
     name = "tqdm"
     reads = "bars of every shape: nested, ASCII, in bytes, without a total, cut short"
@@ -31,18 +28,18 @@ class Tqdm(Format):
     literals = LITERALS
     redundant_frames = _REDUNDANT
     examples = (
-        _one_bar("\r  0%|          | 0/25 [00:00<?, ?it/s]", "", 0, 25),
-        _one_bar("sort:  36%|███▌      | 9/25 [00:45<01:20,  5.00s/it]", "sort", 9, 25),
-        _one_bar(" 36%|###6      | 9/25 [00:03<00:05,  3.00 rows/s]", "", 9, 25, "rows"),
-        _one_bar(" 36%|????      | 9/25 [00:03<00:05,  3.00it/s]", "", 9, 25),
-        _one_bar(" 36% 9/25 [00:03<00:05,  3.00it/s]", "", 9, 25),
-        _one_bar(" 36%|▎| 9/25 [00:03<00:05,  3", "", 9, 25),
-        _one_bar("█▏   | 9/25 [00:03<00:05,  3.00it/s]", "", 9, 25),
-        _one_bar("scan: : 61it [00:04, 15.25it/s]", "scan", 61, None),
-        _one_bar(" 10%|█         | 250M/2.50G [00:05<00:45, 50.0MB/s]", "", 2.5e8, 2.5e9, "B"),
-        _one_bar("120MB [00:03, 40.0MB/s]", "", 1.2e8, None, "B"),
-        _one_bar("a|b [c]:  50%|█████     | 2/4 [2:00:00<2:00:00, 3600.00s/it]", "a|b [c]", 2, 4),
-        _one_bar(
+        one_bar("\r  0%|          | 0/25 [00:00<?, ?it/s]", "", 0, 25),
+        one_bar("sort:  36%|███▌      | 9/25 [00:45<01:20,  5.00s/it]", "sort", 9, 25),
+        one_bar(" 36%|###6      | 9/25 [00:03<00:05,  3.00 rows/s]", "", 9, 25, "rows"),
+        one_bar(" 36%|????      | 9/25 [00:03<00:05,  3.00it/s]", "", 9, 25),
+        one_bar(" 36% 9/25 [00:03<00:05,  3.00it/s]", "", 9, 25),
+        one_bar(" 36%|▎| 9/25 [00:03<00:05,  3", "", 9, 25),
+        one_bar("█▏   | 9/25 [00:03<00:05,  3.00it/s]", "", 9, 25),
+        one_bar("scan: : 61it [00:04, 15.25it/s]", "scan", 61, None),
+        one_bar(" 10%|█         | 250M/2.50G [00:05<00:45, 50.0MB/s]", "", 2.5e8, 2.5e9, "B"),
+        one_bar("120MB [00:03, 40.0MB/s]", "", 1.2e8, None, "B"),
+        one_bar("a|b [c]:  50%|█████     | 2/4 [2:00:00<2:00:00, 3600.00s/it]", "a|b [c]", 2, 4),
+        one_bar(
             "\rfile 1:  25%|██▌       | 1/4 [00:01<00:03,  1.00it/s]"
             "\rfile 2:  50%|█████     | 2/4 [00:02<00:02,  1.00it/s]",
             *("file 2", 2, 4),

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from jobwatch.model import caps
 from jobwatch.model.downloads import DownloadAdvanced
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats.downloads.transfers import lists
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import to_bytes
 

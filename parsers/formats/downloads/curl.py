@@ -5,9 +5,11 @@ from collections.abc import Iterator
 
 from jobwatch.model import caps
 from jobwatch.model.downloads import DownloadAdvanced
+from jobwatch.model.endings import Role
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import KEEP_READING, Format
-from jobwatch.parsers.formats.downloads.transfers import UNNAMED, download_failed, finished, lists
+from jobwatch.parsers.formats.downloads.transfers import UNNAMED, download_failed, finished
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import clock_seconds, to_bytes
 
@@ -22,6 +24,8 @@ _FRAME = re.compile(
 _TIME_LEFT = re.compile(r"(?: +[\d:]+){2} +(\d+:\d\d(?::\d\d)?)")
 _HASHES = re.compile(r"#{2,}+ +(\d{1,3}\.\d)%")
 _GAVE_UP = re.compile(r"curl: \(\d{1,3}\) ")
+# Scripts ask a server of their own again and again, until it is up.
+_PROBE = re.compile(r"\(7\) Failed to connect to (?:localhost|127\.0\.0\.1|0\.0\.0\.0) ")
 _HEADER = (
     "  % Total    % Received % Xferd  Average Speed   Time    Time     Time  Current\n"
     "                                 Dload  Upload   Total   Spent    Left  Speed\n"
@@ -90,7 +94,10 @@ class Curl(Format):
         if gave_up := _GAVE_UP.search(text):
             if news or last:
                 yield DownloadAdvanced("curl", UNNAMED, "failed")
-            yield download_failed(text[gave_up.start() :])
+            failed = download_failed(text[gave_up.start() :])
+            if _PROBE.search(text):
+                failed.role = Role.HINT
+            yield failed
         elif news:
             self._meters.put(writer, news)
             yield KEEP_READING

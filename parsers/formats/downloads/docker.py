@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from jobwatch.model.downloads import DownloadAdvanced, DownloadsEnded, DownloadState
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats.downloads.transfers import download_failed, finished, lists
+from jobwatch.parsers.formats.downloads.transfers import download_failed, finished
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import to_bytes
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from jobwatch.model import caps
 from jobwatch.model.downloads import DownloadAdvanced, DownloadsEnded, DownloadState
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import Format
 from jobwatch.parsers.formats.downloads.transfers import (
     UNNAMED,
     download_failed,
     file_name,
     finished,
-    lists,
 )
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import Frame, frames

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from jobwatch.model import caps
 from jobwatch.model.downloads import DownloadAdvanced, DownloadsEnded, PackagesInstalled
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import KEEP_READING, Format
-from jobwatch.parsers.formats.downloads.transfers import finished, lists
+from jobwatch.parsers.formats.downloads.transfers import finished
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import to_bytes
 

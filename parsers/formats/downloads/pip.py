@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from jobwatch.model import caps
 from jobwatch.model.downloads import DownloadAdvanced, PackagesInstalled
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats.downloads.transfers import file_name, finished, lists
+from jobwatch.parsers.formats.downloads.transfers import file_name, finished
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import clock_seconds, to_bytes
 

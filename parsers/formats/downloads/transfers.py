@@ -4,8 +4,7 @@ from urllib.parse import unquote
 
 from jobwatch.inert import inert
 from jobwatch.model import caps
-from jobwatch.model.verdict import Failed, Finished
-from jobwatch.parsers.format import Example
+from jobwatch.model.endings import Failed, Finished
 
 UNNAMED = "(unnamed)"
 
@@ -22,14 +21,3 @@ def finished(text: str) -> Finished:
 
 def download_failed(text: str) -> Failed:
     return Failed("download_failed", text.strip()[: caps.TEXT])
-
-
-Listed = tuple[str, str, float | None, float | None]
-"""A download's name, state, bytes done and bytes in all."""
-
-
-def lists(log: str, *files: Listed, also: tuple[str, ...] = (), **more: object) -> Example:
-    """An example whose summary lists just these downloads."""
-    keys = ("name", "state", "done_bytes", "total_bytes")
-    downloads = [dict(zip(keys, file, strict=True)) for file in files]
-    return Example(log, {"downloads": downloads, **more}, also)

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from jobwatch.model import caps
 from jobwatch.model.downloads import DownloadAdvanced, DownloadState
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import Format
 from jobwatch.parsers.formats.downloads.transfers import (
     UNNAMED,
     download_failed,
     file_name,
     finished,
-    lists,
 )
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import to_bytes

@@ -9,13 +9,16 @@ from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.formats.failures.glue import unglued
 from jobwatch.parsers.line import Line
 
-_ORNAMENT = r"[^\w+\"'$]{0,100}+(?:[\w ]{1,20}\]\ ?)?"
+# As `date` and `ts` print it. A full timestamp is a wrapper, and is gone by now.
+_TIME = r"(?:(?:[A-Z][a-z]{2}\ +){1,2}\d\d?\ )?\d\d:\d\d:\d\d(?:\ [A-Z]{2,4}\b){0,2}(?:\ 20\d\d)?"
+_SYMBOLS = r"[^\w+\"'$]{0,100}+"
+_ORNAMENT = rf"{_SYMBOLS}(?:{_TIME}{_SYMBOLS})?(?:[\w :]{{1,20}}\]\ ?)?"
 _OVER = r"(?:(?:is|has|have|was)\ )?(?:successfully\ )?(?:completed?|finished|done|ended|succeeded)"
 # What may follow: nothing that makes it one item of many, or a remark about something else.
 _REST = r"(?:\ successfully)?(?:\W*+$|[.!:,]\ |\ ?[-(|]|\ (?:at|in|on|after)\b)"
 _WORK = (
     r"(?:pre-?)?training|fine-?tuning|quanti[sz]ation|evaluation|conversion|inference|experiments?"
-    r"|processing|generation|testing|benchmark|run|installation|setup|download"
+    r"|processing|generation|testing|benchmark|run|installation|download"
 )
 _CLOSING = re.compile(
     rf"""(?ix) {_ORNAMENT}
@@ -28,8 +31,14 @@ _CLOSING = re.compile(
       | (?:done|finished|completed)(?:\ successfully)?(?:\W*+$|\ (?:at|in)\ \w|:\ \d)
     )"""
 )
+_THE_RUN = re.compile(r"(?i)train|tuning|experiment|\brun\b|wandb")
 _OPENING = re.compile(
-    rf"{_ORNAMENT}(?:Start(?:ing)? (?!time)|Job started|Launching |Resuming |Loading (?:the )?(?:model|data)|Running (?:training|[Ee]val))"
+    rf"""(?x) {_ORNAMENT}
+    (?: Start(?:ing)?\ (?!time) | Job\ started | (?:Launching|Resuming)[ ]
+      | (?:Loading|Building)\ (?:the\ )?(?:model|data) | Running\ (?:training|[Ee]val)
+      | Using\ device | Fold\ \d{{1,3}}(?:(?:/|\ of\ )\d{{1,3}})?\W*+$
+      | \+\ (?:python[\d.]*|torchrun|srun|accelerate|deepspeed)\ (?!-c|-V|--version)
+    )"""
 )
 _BAD_NEWS = re.compile(r"(?i)(?<!0 )\b(?:fail|error)|exit code|status|moving file")
 
@@ -39,9 +48,14 @@ class ClosingLines(Format):
     reads = "`Training complete`, `Job finished at …`, `Done.`, and the lines that begin more work"
     checked_against = "real output"
     literals = (
-        *("omplete", "OMPLETE", "inish", "INISH", "Done", " done", "done ", "DONE", " ended", " Ended", "ucceeded", "END ", "Find logs at"),
-        *("Start ", "Starting ", "Job started", "Launching ", "Resuming ", "Loading model", "Loading the ", "Loading data", "Running training", "Running eval", "Running Eval"),
+        "omplete", "OMPLETE", "inish", "INISH", "Done", " done", "done ", "DONE", " ended", " Ended",
+        "ucceeded", "END ", "Find logs at",
+        "Start ", "Starting ", "Job started", "Launching ", "Resuming ", "Fold ",
+        "Loading model", "Loading the ", "Loading data", "Building model", "Building the ",
+        "Building data", "Running training", "Running eval", "Running Eval", "Using device",
+        "+ python", "+ torchrun", "+ srun", "+ accelerate", "+ deepspeed",
     )  # fmt: skip
+    literals_decide = True
     examples = (
         *(
             Example(line, {"outcome": "succeeded"})
@@ -60,19 +74,21 @@ class ClosingLines(Format):
                 "Training completed for fold 2",
                 "+ echo 'Job finished'",
                 "Run finished: 3 failed",
-                "Setup complete.\nStarting the server",
+                "Download complete.\nStarting the server",
             )
         ),
     )
 
     def parse(self, line: Line) -> Iterator[Event]:
-        if not any(word in line.text for word in self.literals):
-            return
         message = unglued(line).message
         if closing := _CLOSING.match(message):
             if not _BAD_NEWS.search(message):
                 yield Finished(
-                    message, bool(closing["job"]), echoed=True, vague=not closing.lastgroup
+                    message,
+                    whole_job=bool(closing["job"]),
+                    echoed=True,
+                    vague=not closing.lastgroup,
+                    interlude=bool(closing["work"]) and not _THE_RUN.search(closing["work"]),
                 )
         elif _OPENING.match(message):
             yield Began()

@@ -17,6 +17,7 @@ from jobwatch.parsers.formats.failures.schedulers import Containers
 from jobwatch.parsers.formats.failures.shell import Shell
 from jobwatch.parsers.formats.failures.slurm import Slurm
 from jobwatch.parsers.formats.failures.traceback_lines import CAUSED, DURING, HEADER, is_exception
+from jobwatch.parsers.formats.failures.wording import carries_on, phrases
 from jobwatch.parsers.line import Line
 
 _KNOW_BETTER = (Slurm, Containers, Distributed, Shell, Native, Installers)
@@ -29,32 +30,16 @@ _COMPLAINT = re.compile(
 # A logger that prefixes every line of a traceback leaves the frames their indentation.
 _INDENTED = re.compile(r'[\]|:-](?:   File "| {5})')
 _PREFIX_LENGTH = 120
-_GAVE_UP = re.compile(r"\W{0,10}(?:Training|Job|Run|Experiment|Script|Pipeline) (?:failed|FAILED)(?:[:.!]| with| at|$)")  # fmt: skip
-_NOISE = re.compile(
-    "|".join(
-        (
-            *(
-                "Unable to register cu",
-                "ERROR: Ignored the following",
-                "subprocess-exited-with-error",
-            ),
-            *(
-                r"failed \(exitcode",
-                "exits with return code",
-                "ERROR: Job failed",
-                r"ERROR \d\d\d:",
-            ),
-            *(
-                r"^\W*$",
-                HEADER.partition(" (")[0],
-                CAUSED,
-                DURING,
-                "ProcessGroupNCCL",
-                "going to /tmp instead",
-            ),
-        )
-    )
+_WARNING = re.compile(r"[Ww]arning: |WARN")
+_GAVE_UP = re.compile(
+    r"\W{0,10}(?:Training|Job|Run|Experiment|Script|Pipeline) (?:failed|FAILED)"
+    r"(?:[.!]|:(?! *(?:\d+(?:,|$)|False|None))| with| at|$)"
 )
+_NOISE = phrases(
+    "Unable to register cu", "ERROR: Ignored the following", "subprocess-exited-with-error",
+    r"failed \(exitcode", "exits with return code", "ERROR: Job failed", r"ERROR \d\d\d:", r"^\W*$",
+    re.escape(HEADER), CAUSED, DURING, "ProcessGroupNCCL", "going to /tmp instead",
+)  # fmt: skip
 # A bare line of these kinds is not printed in passing.
 _GRAVE = ("cuda_oom", "host_oom", "disk_full", "gpu_fault", "nccl")
 
@@ -64,26 +49,11 @@ class Errors(Format):
     reads = "lines logged as errors, and exceptions without a traceback"
     checked_against = "real output"
     literals = (
-        *(
-            *_LEVELS,
-            *_DISK,
-            "Error: ",
-            " error: ",
-            "Exception: ",
-            "atal: ",
-            "g failed",
-            "b failed",
-            "n failed",
-        ),
-        *(
-            "t failed",
-            "e failed",
-            "FAILED",
-            "command not found",
-            ": No such file",
-            ": Permission denied",
-        ),
-    )
+        *_LEVELS, *_DISK, "Error: ", " error: ", "Exception: ", "atal: ", "FAILED",
+        "g failed", "b failed", "n failed", "t failed", "e failed",
+        "command not found", ": No such file", ": Permission denied",
+    )  # fmt: skip
+    literals_decide = True
     examples = (
         Example(
             "ERROR:loader:shard 3 is empty\nERROR:loader:shard 9 is empty",
@@ -109,28 +79,24 @@ class Errors(Format):
     )
 
     def parse(self, line: Line) -> Iterator[Event]:
-        if not any(word in line.text for word in self.literals):
-            return
         line = unglued(line)
         message, level = line.message, line.level
         raised, gave_up = is_exception(message), _GAVE_UP.match(message)
-        out_of_disk = message.endswith(_DISK) and not level
+        out_of_disk = message.endswith(_DISK) and not (level or _WARNING.search(message))
         if level and level not in _LEVELS:
             return
         if not (level or raised or gave_up or out_of_disk or _COMPLAINT.match(message)):
             return
-        in_traceback = level and _INDENTED.search(line.text, 0, _PREFIX_LENGTH)
-        if (
-            in_traceback
-            or _NOISE.search(line.text)
-            or any(each.recognise(line) for each in _KNOW_BETTER)
-        ):
+        if level and _INDENTED.search(line.text, 0, _PREFIX_LENGTH):
+            return
+        if _NOISE.search(line.text) or any(each.recognise(line) for each in _KNOW_BETTER):
             return
         text = message if raised else line.text.lstrip("-|: ")
         failed = failure(text, Fate.CAUGHT, otherwise="exception" if raised else "exit_code")
-        if gave_up:
+        fatal = not carries_on(message)
+        if fatal and gave_up:
             yield replace(failed, role=Role.EXIT) if failed.kind == "exit_code" else failed
-        elif out_of_disk or (raised and failed.kind in _GRAVE):
+        elif fatal and (out_of_disk or (raised and failed.kind in _GRAVE)):
             yield failed
         else:
             yield Warned(text, "error")

@@ -17,7 +17,7 @@ from jobwatch.parsers.formats.failures.signatures import (
 from jobwatch.parsers.line import Line
 
 _TERMINATE = "terminate called after throwing"
-_GPU_ERROR = re.compile(r"(?:CUDA|ROCm|HIP) error(?: \d+ at \S+)?: \S")
+_GPU_ERROR = re.compile(r"(?:CUDA|ROCm|HIP) error(?: \d+ at \S+)?: (?!no error|[Nn]one$|0$)\S")
 
 
 class Native(SignatureFormat):

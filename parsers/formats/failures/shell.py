@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from jobwatch.model.alerts import Warned
 from jobwatch.model.endings import Fate, Finished, Role
 from jobwatch.model.section import Event
 from jobwatch.parsers.format import Example
@@ -16,6 +17,7 @@ from jobwatch.parsers.formats.failures.signatures import (
     Signature,
     SignatureFormat,
 )
+from jobwatch.parsers.formats.failures.wording import carries_on
 from jobwatch.parsers.line import Line
 
 _LINE = r": (?:line )?\d+: "
@@ -28,7 +30,7 @@ _ECHOED_STATUS = re.compile(
     (?: (?:(?:the\ )?(?P<subject>job|script|training|run|program|python|process|command)\b[^:=]{0,60}?\ )?
         \(?exit(?:ed\ with)?[\ _]?(?:code|status)
       | Script\ done\ on\ .{0,60}COMMAND_EXIT_CODE )
-    \ *+[:=]?\ *+"?(?P<status>-?\d{1,3})(?![\d:/])(?:\W|$)
+    \ *+[:=]?\ *+"?(?P<status>-?\d{1,3})(?![\d:/]|\ (?:means|is|if|when)\b)(?:\W|$)
     """
 )
 
@@ -61,6 +63,7 @@ class Shell(SignatureFormat):
         Signature("exit_code", "make: ***", r"^make: \*\*\* .*(?:Error \d+|Stop\.)$", "make: *** [Makefile:8: fit] Error 2", LOOK_ABOVE, Role.EXIT, Fate.ESCAPED),
     )  # fmt: skip
     literals = ("xit code", "xit Code", "xit status", "xit Status", "xit_code", "EXIT_CODE", "EXIT CODE", "xited with code", "xited with status")  # fmt: skip
+    literals_decide = True
     examples = (
         Example("Job finished with exit code 0", {"outcome": "succeeded"}),
         Example("Training failed with exit code 2", {"cause": {"kind": "exit_code"}}, ("errors",)),
@@ -78,13 +81,16 @@ class Shell(SignatureFormat):
         text = line.text
         if failed := self.recognise(line):
             yield failed
-        elif (echoed := _ECHOED_STATUS.match(text)) and any(word in text for word in self.literals):
+        elif echoed := _ECHOED_STATUS.match(text):
             subject = (echoed["subject"] or "").lower()
             whole_job = subject in ("job", "script") or "COMMAND_EXIT_CODE" in text
             if status := int(echoed["status"]):
                 failed = exit_failure(status, text)
                 if subject in ("process", "command"):  # one of the many that a program runs
                     failed.fate = Fate.CAUGHT
+                if carries_on(text):
+                    yield Warned(text, "error")
+                    failed.role = Role.HINT
                 yield failed
             elif subject not in ("process", "command"):
                 yield Finished(text, whole_job, echoed=True)

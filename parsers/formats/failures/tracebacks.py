@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from jobwatch.model import caps
-from jobwatch.model.alerts import Warned
+from jobwatch.model.alerts import CapHit, Warned
 from jobwatch.model.endings import Failed, Fate, Recovered, Role
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event
@@ -20,6 +20,7 @@ from jobwatch.parsers.formats.failures.traceback_lines import (
     exception_after_frames,
     frame_in,
 )
+from jobwatch.parsers.formats.failures.wording import carries_on
 from jobwatch.parsers.line import Line
 
 # The traceback after one of these does not end its process.
@@ -28,7 +29,6 @@ _HARMLESS = ("Exception ignored", "--- Logging error ---", "Error in atexit", "E
 _FATAL = ("Error executing job with overrides",)
 # Raised and caught as a matter of course, so what went wrong while handling them is the news.
 _CONTROL_FLOW = re.compile(r"(?:\w+\.)?(?:KeyError|StopIteration|Empty)\b")
-_CARRIES_ON = re.compile(r"(?i)\b(?:retrying|will retry|skipping|skipped|falling back|continuing|ignoring)\b")  # fmt: skip
 _WINDING_DOWN = re.compile(
     r"(?i)^[\s\W]|^(?:wandb|srun|slurm|frame|cuda|for debug|compile with|search for|set the)"
     r"|nccl|error|fail|warn|shut|clos|clean|exit|kill|terminat|destroy|abort|stop|signal|finish|end|:\s\s|\w: \S+$"
@@ -143,6 +143,8 @@ class Tracebacks(Format):
             yield from self._read(line)
         if held in self._chains:
             yield KEEP_READING
+        elif len(self._chains) >= caps.RANKS:
+            yield CapHit(caps.RANKS, "open tracebacks")
         if line.place.origin.label != held:  # that writer is held from its first line of its own
             self._chains.pop(line.place.origin.label, None)
 
@@ -224,7 +226,7 @@ class Tracebacks(Format):
         chain.idle_lines += 1
         last = _AFTERMATH_LINES if chain.root else 4
         if chain.root and not chain.harmless:
-            surely = chain.idle_lines <= 2 and bool(_CARRIES_ON.search(message))
+            surely = chain.idle_lines <= 2 and carries_on(message)
             if not _WINDING_DOWN.search(message):
                 chain.signs_of_life += 3 if line.level in ("INFO", "DEBUG") else 1
             if surely or chain.signs_of_life >= _SIGNS_OF_LIFE:

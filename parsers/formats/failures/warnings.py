@@ -7,43 +7,20 @@ from jobwatch.model.alerts import Warned
 from jobwatch.model.section import Event
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.formats.failures.glue import unglued
+from jobwatch.parsers.formats.failures.wording import phrases
 from jobwatch.parsers.line import Line
 
 _PYTHON = re.compile(r"\S{1,400}:\d{1,9}: (\w{0,60}Warning: .+)")
 _PLAIN = re.compile(r"(?:\[W[^\]]{1,200}\] )?(?:[\w.-]{1,40}: )?(?:[Ww]arning|WARNING): ")
 _SOURCE = re.compile(r"^(?:Warning: |[:! ]+|\w{1,60}\.py L\d+: )")
-_BOILERPLATE = re.compile(
-    "|".join(
-        (
-            *(
-                "Setting OMP_NUM_THREADS",
-                "Running pip as the 'root' user",
-                "You are using pip version",
-            ),
-            *("destroy_process_group", "process group has NOT been destroyed", "leaked semaphore"),
-            *(
-                "closing signal",
-                "death signal",
-                "All log messages before absl",
-                "Could not find TensorRT",
-            ),
-            *(
-                "async_io",
-                "If libaio is",
-                "sparse_attn",
-                "not yet implemented",
-                "password will be stored",
-            ),
-            *(
-                "ASYNC_ERROR_HANDLING",
-                "ALLOC_CONF is deprecated",
-                "Repo card metadata",
-                "CUTLASS_PATH",
-            ),
-            *("apt does not have a stable CLI", r"^\W*$", r"^\s", r"^Traceback \(", '^File "'),
-        )
-    )
-)
+_BOILERPLATE = phrases(
+    "Setting OMP_NUM_THREADS", "Running pip as the 'root' user", "You are using pip version",
+    "destroy_process_group", "process group has NOT been destroyed", "leaked semaphore",
+    "closing signal", "death signal", "All log messages before absl", "Could not find TensorRT",
+    "async_io", "If libaio is", "sparse_attn", "not yet implemented", "password will be stored",
+    "ASYNC_ERROR_HANDLING", "ALLOC_CONF is deprecated", "Repo card metadata", "CUTLASS_PATH",
+    "apt does not have a stable CLI", r"^\W*$", r"^\s", r"^Traceback \(", '^File "',
+)  # fmt: skip
 
 
 class Warnings(Format):
@@ -51,6 +28,7 @@ class Warnings(Format):
     reads = "Python's warnings, and lines logged as warnings"
     checked_against = "real output"
     literals = ("arning: ", "WARN")
+    literals_decide = True
     examples = (
         Example(
             "/env/fit/io.py:41: UserWarning: 3 workers on 2 cores\n  warnings.warn(text)\n"
@@ -68,8 +46,6 @@ class Warnings(Format):
     )
 
     def parse(self, line: Line) -> Iterator[Event]:
-        if "arning: " not in line.text and "WARN" not in line.text:
-            return
         line = unglued(line)
         if found := _PYTHON.match(line.text):
             text = found[1]

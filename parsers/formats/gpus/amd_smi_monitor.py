@@ -3,8 +3,9 @@
 import re
 
 from jobwatch.model.gpus import GpuSampled
+from jobwatch.parsers.examples import shows
 from jobwatch.parsers.formats.gpus.monitors import Monitor
-from jobwatch.parsers.formats.gpus.readings import reading, shows
+from jobwatch.parsers.formats.gpus.readings import reading
 
 _HEADER = re.compile(r" *(?:TIMESTAMP +)?GPU(?: +[A-Z][A-Z_%]{1,20}){1,60}")
 _VALUE = r"(?:N/A|\d{1,15}(?:\.\d{1,9})?)"
@@ -17,6 +18,7 @@ class AmdSmiMonitor(Monitor):
     reads = "monitor, once or with --watch"
     checked_against = "source"
     literals = ("GPU_T", "GFX%", "GFX_UTIL", "VRAM_US")
+    literals_decide = True
     examples = (
         shows(
             "GPU  POWER  GPU_TEMP  MEM_TEMP  GFX_UTIL  GFX_CLOCK  MEM_UTIL  MEM_CLOCK  VRAM_USED  VRAM_TOTAL\n"
@@ -33,7 +35,7 @@ class AmdSmiMonitor(Monitor):
     )
 
     def columns(self, text: str) -> list[str] | None:
-        if _HEADER.fullmatch(text) and any(literal in text for literal in self.literals):
+        if _HEADER.fullmatch(text):
             return [_SHORT_NAMES.get(name, name) for name in text.split()]
         return None
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from jobwatch.model.gpus import GpuSampled
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import shows
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats.gpus.readings import reading, shows
+from jobwatch.parsers.formats.gpus.readings import reading
 from jobwatch.parsers.line import Line
 
 _VALUE = r"\d{1,9}|\?\?"

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from jobwatch.model import caps
 from jobwatch.model.gpus import GpuSampled, node_of
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import shows
 from jobwatch.parsers.format import KEEP_READING, Format
-from jobwatch.parsers.formats.gpus.readings import reading, shows
+from jobwatch.parsers.formats.gpus.readings import reading
 from jobwatch.parsers.line import Line
 
 _LIVE = ("utilization.gpu", "memory.used", "temperature.gpu", "power.draw")

@@ -3,8 +3,9 @@
 import re
 
 from jobwatch.model.gpus import GpuSampled
+from jobwatch.parsers.examples import shows
 from jobwatch.parsers.formats.gpus.monitors import Monitor
-from jobwatch.parsers.formats.gpus.readings import reading, shows
+from jobwatch.parsers.formats.gpus.readings import reading
 
 _HEADER = re.compile(r"# ?(?:Date +)?(?:Time +)?gpu(?: +\w{1,12}){1,60}")
 _ROW = re.compile(r"[\d :.-]{1,1000}")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from jobwatch.model import caps
 from jobwatch.model.gpus import GpuSampled
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import shows
 from jobwatch.parsers.format import KEEP_READING, Format
-from jobwatch.parsers.formats.gpus.readings import reading, shows
+from jobwatch.parsers.formats.gpus.readings import reading
 from jobwatch.parsers.line import Line
 
 _SHARE = r"\d{1,3}%|N/A|Unsupported|None"
@@ -25,6 +26,7 @@ class RocmSmi(Format):
     reads = "the concise table of ROCm 5 and 6"
     checked_against = "real output"
     literals = ("Mhz", "°C", ".0c ")
+    literals_decide = True
     examples = (
         shows(
             "GPU  Temp (DieEdge)  AvgPwr  SCLK     MCLK     Fan     Perf  PwrCap  VRAM%  GPU%\n"
@@ -55,7 +57,7 @@ class RocmSmi(Format):
         text, writer = line.text, line.place.origin.label
         unnamed = self._unnamed.pop(writer, None)
         row = _ROW.fullmatch(" ".join(text.split()))
-        if row and any(literal in text for literal in self.literals):
+        if row:
             yield _sample(row)
             if "[0x" in text:
                 self._unnamed.put(writer, int(row["index"]))

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from jobwatch.model import caps
 from jobwatch.model.gpus import GpuSampled
 from jobwatch.model.section import Capped, Event
+from jobwatch.parsers.examples import shows
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats.gpus.readings import reading, shows
+from jobwatch.parsers.formats.gpus.readings import reading
 from jobwatch.parsers.line import Line
 
 _LINE = re.compile(r"GPU\[(\d{1,3})\] *: ([^:]{1,60}): +(.+)")

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
-from jobwatch.parsers.formats.quantizers.quantizer import LayerByLayer, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import LayerByLayer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import frames
 

@@ -7,8 +7,9 @@ from jobwatch.model import caps
 from jobwatch.model.bars import Progress
 from jobwatch.model.quantization import Figures, LayerId, LayerQuantized, RunFacts
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
-from jobwatch.parsers.formats.quantizers.quantizer import GIB, MODULE, Quantizer, last_part, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import GIB, MODULE, Quantizer, last_part
 from jobwatch.parsers.layer_names import locate, text_layer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import Frame, frames

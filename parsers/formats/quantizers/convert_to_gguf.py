@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from jobwatch.model.bars import Progress
 from jobwatch.model.quantization import Figures, RunFacts
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
 from jobwatch.parsers.formats.quantizers.ggml_types import bits_of, shape_of
-from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import to_bytes
 

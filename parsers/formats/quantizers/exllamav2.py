@@ -5,12 +5,13 @@ from collections.abc import Iterator
 
 from jobwatch.model import caps
 from jobwatch.model.bars import Progress
+from jobwatch.model.endings import Failed
 from jobwatch.model.metrics import Measured
 from jobwatch.model.quantization import Figures, LayerId, RunFacts, TensorQuantized
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Failed
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
-from jobwatch.parsers.formats.quantizers.quantizer import MIB, MODULE, Quantizer, last_part, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MIB, MODULE, Quantizer, last_part
 from jobwatch.parsers.layer_names import locate
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from jobwatch.model import caps
+from jobwatch.model.endings import Failed
 from jobwatch.model.quantization import Figures, LayerQuantized, RunFacts
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Failed
 from jobwatch.parsers.format import Example
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer, last_part
 from jobwatch.parsers.layer_names import locate

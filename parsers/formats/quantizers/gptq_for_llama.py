@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from jobwatch.model.endings import Finished
 from jobwatch.model.quantization import Figures
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Finished
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import KEEP_READING, Example
-from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER
 

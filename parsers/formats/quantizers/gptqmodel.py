@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from jobwatch.model.bars import Progress
 from jobwatch.model.quantization import Figures, RunFacts
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import KEEP_READING, Example
-from jobwatch.parsers.formats.quantizers.quantizer import MIB, MODULE, LayerByLayer, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MIB, MODULE, LayerByLayer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import frames
 from jobwatch.parsers.values import CLOCK, clock_seconds, to_bytes, to_float

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from jobwatch.model import caps
+from jobwatch.model.amounts import plausible
 from jobwatch.model.bars import Progress
+from jobwatch.model.endings import Finished
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Finished
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER
@@ -69,7 +70,7 @@ class Imatrix(Format):
         if not self._total:
             return
         if eta := _ETA.search(text):
-            self._seconds = int(eta[1] or 0) * 3600 + float(eta[2]) * 60
+            self._seconds = plausible(int(eta[1] or 0) * 3600 + float(eta[2]) * 60)
         if any(each in text for each in _CHUNK_LITERALS) and (chunks := _CHUNK.findall(text)):
             yield from (Measured({"perplexity": float(value)}) for _, value in chunks)
             yield self._progress(int(chunks[-1][0]))

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 
 from jobwatch.model import caps
 from jobwatch.model.bars import Progress
+from jobwatch.model.endings import Failed
 from jobwatch.model.quantization import Figures, RunFacts
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Failed
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
 from jobwatch.parsers.formats.quantizers.ggml_types import bits_of, shape_of
-from jobwatch.parsers.formats.quantizers.quantizer import MIB, Quantizer, last_part, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MIB, Quantizer, last_part
 from jobwatch.parsers.line import Line
 
 _AMOUNT = r"(\d{1,12}(?:\.\d{1,6})?)"

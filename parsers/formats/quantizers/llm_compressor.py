@@ -7,8 +7,9 @@ from jobwatch.model import caps
 from jobwatch.model.bars import Progress
 from jobwatch.model.quantization import Figures, LayerId, RunFacts, TensorQuantized
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
-from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer
 from jobwatch.parsers.layer_names import locate
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER

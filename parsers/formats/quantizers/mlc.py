@@ -7,8 +7,9 @@ from functools import lru_cache
 
 from jobwatch.model.quantization import Figures, RunFacts, TensorQuantized
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
-from jobwatch.parsers.formats.quantizers.quantizer import GIB, Quantizer, last_part, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import GIB, Quantizer, last_part
 from jobwatch.parsers.layer_names import locate
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER

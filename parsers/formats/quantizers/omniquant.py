@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from jobwatch.model.quantization import Figures, LayerQuantized
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
-from jobwatch.parsers.formats.quantizers.quantizer import LayerByLayer, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import LayerByLayer
 from jobwatch.parsers.layer_names import text_layer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER
@@ -25,6 +26,7 @@ class OmniQuant(LayerByLayer):
     reads = "OmniQuant, AffineQuant, EfficientQAT and FlatQuant: each layer's last loss"
     checked_against = "real output"
     literals = ("=== Start quantize ", "max memory_allocated", " recon_loss:", " lwc lac iter ")
+    literals_decide = True
     examples = (
         Example(
             "[2025-03-01 10:00:00 root] (omniquant.py 193): INFO === Start quantize layer 0 ===\n"

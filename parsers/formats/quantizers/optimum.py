@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from jobwatch.model.quantization import RunFacts
 from jobwatch.model.section import Event
+from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
 from jobwatch.parsers.formats.quantizers.autogptq import AutoGptq
-from jobwatch.parsers.formats.quantizers.quantizer import MODULE, one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MODULE
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import frames
 

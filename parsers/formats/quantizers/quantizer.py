@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from jobwatch.model import caps
 from jobwatch.model.bars import Progress
+from jobwatch.model.endings import Finished
 from jobwatch.model.quantization import (
     Figures,
     LayerId,
@@ -13,8 +14,7 @@ from jobwatch.model.quantization import (
     TensorQuantized,
 )
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Finished
-from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.format import Format
 from jobwatch.parsers.layer_names import locate, text_layer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import Frame
@@ -22,10 +22,6 @@ from jobwatch.parsers.tqdm_frames import Frame
 MODULE = r"[\w.]{1,200}+"
 MIB = 2**20
 GIB = 2**30
-
-
-def one_run(log: str, *, also: tuple[str, ...] = (), **run: object) -> Example:
-    return Example(log, {"quantizations": [run]}, also)
 
 
 def last_part(path: str) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jobwatch.model.quantization import Figures
 from jobwatch.model.section import Event
-from jobwatch.parsers.formats.quantizers.quantizer import LayerByLayer, one_run
+from jobwatch.parsers.examples import one_run
+from jobwatch.parsers.formats.quantizers.quantizer import LayerByLayer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import frames
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jobwatch.model.quantization import Figures
 from jobwatch.model.section import Event
-from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer, one_run
+from jobwatch.parsers.examples import one_run
+from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer
 from jobwatch.parsers.line import Line
 
 _LAYER = re.compile(r"---- Layer (\d{1,9}) of (\d{1,9}) ----")

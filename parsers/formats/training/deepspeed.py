@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
 from jobwatch.model.training import Trained
+from jobwatch.parsers.examples import trains
 from jobwatch.parsers.format import Example, Format
-from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER
 

@@ -7,9 +7,9 @@ from jobwatch.model.bars import Progress
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
 from jobwatch.model.training import Trained
+from jobwatch.parsers.examples import trains
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.formats.training.figures.reading import quote_if_not_finite, read
-from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import CLOCK, clock_seconds
 

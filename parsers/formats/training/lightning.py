@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from jobwatch.model.endings import Finished
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Finished
+from jobwatch.parsers.examples import trains
 from jobwatch.parsers.format import Example, Format
-from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 
 _STOPPED = re.compile(r"`Trainer\.fit` stopped: `max_\w{1,10}=[^`]{1,30}` reached\.")

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from jobwatch.model import caps
+from jobwatch.model.endings import Finished
 from jobwatch.model.metrics import SettingStated
 from jobwatch.model.section import Event
-from jobwatch.model.verdict import Finished
+from jobwatch.parsers.examples import trains
 from jobwatch.parsers.format import Example, Format
-from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 
 _KEY_SETTINGS = (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from jobwatch.model.section import Event
 from jobwatch.model.training import TrainingPlanned
+from jobwatch.parsers.examples import trains
 from jobwatch.parsers.format import Format
-from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 
 _STEPS = (

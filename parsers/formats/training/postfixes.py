@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
 from jobwatch.model.training import Trained
+from jobwatch.parsers.examples import trains
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.formats.training.figures.reading import read
 from jobwatch.parsers.formats.training.figures.vocabulary import lone_words, scope_of
-from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import Frame, frames
 
@@ -34,6 +34,7 @@ class Postfixes(Format):
     reads = "the loss and other figures in a tqdm bar's postfix or description"
     checked_against = "real output"
     literals = ("loss", "Loss", "poch", "acc=", "accuracy=", "lr=", "reward=")
+    literals_decide = True
     examples = (
         _bar("Steps", ", lr=0.0001, step_loss=0.083", 60, 240, 0.083, lr=1e-4),
         _bar(
@@ -62,7 +63,7 @@ class Postfixes(Format):
     def parse(self, line: Line) -> Iterator[Event]:
         text = line.text
         drawn = "%|" in text or "/s" in text or "s/it" in text
-        if drawn and any(literal in text for literal in self.literals):
+        if drawn:
             for frame in frames(text):
                 yield from self._frame(frame)
 

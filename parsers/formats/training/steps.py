@@ -34,6 +34,7 @@ class Steps(Format):
     )
     checked_against = "real output"
     literals = _LITERALS
+    literals_decide = True
     examples = EXAMPLES
 
     def __init__(self) -> None:
@@ -44,7 +45,7 @@ class Steps(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         text = _after_any_bar(line.text)
-        if "loss" not in text and not any(literal in text for literal in _LITERALS):
+        if text != line.text and not any(literal in text for literal in _LITERALS):
             return
         if trainer_dict(text) or is_keras_frame(text):
             return

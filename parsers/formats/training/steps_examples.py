@@ -1,27 +1,16 @@
 """The spellings of a training line, one example for each."""
 
-from collections.abc import Mapping
-
-from jobwatch.parsers.format import Example
-
-
-def trains(
-    log: str,
-    step: int | None,
-    total_steps: int | None,
-    loss: float | str | None,
-    metrics: Mapping[str, float] | None = None,
-    also: tuple[str, ...] = (),
-) -> Example:
-    gives: dict[str, object] = {
-        "training": {"step": step, "total_steps": total_steps, "loss": loss}
-    }
-    if metrics:
-        gives["metrics"] = {name: {"last": last} for name, last in metrics.items()}
-    return Example(log, gives, also)
-
+from jobwatch.parsers.examples import trains
 
 EXAMPLES = (
+    trains("INFO:root:[40/500] loss: 2.25", 40, 500, 2.25),
+    trains("2026-02-03 08:15:00,100 - INFO - __main__ - [40/500] loss: 2.25", 40, 500, 2.25),
+    trains(
+        "2026-02-03 08:15:00,100 INFO [fit.py:42] (0/4) Epoch 2, batch 40, loss=2.25",
+        40,
+        None,
+        2.25,
+    ),
     trains("step 340/9000 | loss: 1.87 | lr=3e-4", 340, 9000, 1.87, {"lr": 3e-4}),
     trains(
         "2026-03-01 08:00:00.125 +01:00 | INFO     | __main__:<module>:9 - global_step=75 train/loss=0.625",

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
 from jobwatch.model.training import Trained
+from jobwatch.parsers.examples import trains
 from jobwatch.parsers.format import KEEP_READING, Format
 from jobwatch.parsers.formats.training.figures.reading import quote_if_not_finite
-from jobwatch.parsers.formats.training.steps_examples import trains
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import frames
 from jobwatch.parsers.values import to_float
@@ -28,6 +28,7 @@ class Tables(Format):
     reads = "columns of losses by epoch or step: Ultralytics YOLO, fastai, Trainer in a notebook"
     checked_against = "source"
     literals = ("GPU_mem ", "gpu_mem ", "Training Loss", "train_loss", "Train Loss")
+    literals_decide = True
     examples = (
         trains(
             "      Epoch    GPU_mem   box_loss   cls_loss   dfl_loss  Instances       Size\n"
@@ -55,7 +56,7 @@ class Tables(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         text = line.text
-        if _HEADING.fullmatch(text) and any(literal in text for literal in self.literals):
+        if _HEADING.fullmatch(text):
             self._columns = _TWO_WORDS.sub(r"\1_", text).replace("|", " ").split()
             self._patience = _PATIENCE
         elif not self._patience:

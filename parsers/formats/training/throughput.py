@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
-from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.examples import measures
+from jobwatch.parsers.format import Format
 from jobwatch.parsers.line import Line
 
 _N = r"\d{1,12}+(?:\.\d{1,20}+)?"
@@ -39,23 +40,18 @@ _REPORTS: dict[str, tuple[re.Pattern[str], tuple[str, ...]]] = {
 }
 
 
-def _reports(log: str, metrics: dict[str, float], also: tuple[str, ...] = ()) -> Example:
-    gives = {name: {"last": last, "count": 1} for name, last in metrics.items()}
-    return Example(log, {"metrics": gives, "training": None}, also)
-
-
 class Throughput(Format):
     name = "throughput"
     reads = "tokens per second from torchchat, gpt-fast, vLLM and llama.cpp"
     checked_against = "real output"
     literals = tuple(_REPORTS)
     examples = (
-        _reports(
+        measures(
             "Time for inference 2: 3.20 sec total, 62.50 tokens/sec\nBandwidth achieved: 410.00 GB/s\n"
             "Average tokens/sec: 61.75\nMemory used: 7.40 GB",
             {"tokens/sec": 62.5, "average tokens/sec": 61.75, "memory used (GB)": 7.4},
         ),
-        _reports(
+        measures(
             "(APIServer pid=77) INFO 03-04 10:11:12 [loggers.py:248] Engine 000: Avg prompt throughput: 640.2 tokens/s, Avg generation throughput: 71.9 tokens/s,"
             " Running: 3 reqs, Waiting: 1 reqs, GPU KV cache usage: 8.5%, Prefix cache hit rate: 22.0%",
             {
@@ -64,17 +60,17 @@ class Throughput(Format):
                 "prefix cache hit rate (%)": 22,
             },
         ),
-        _reports(
+        measures(
             "INFO 03-04 10:11:12 metrics.py:341] Avg prompt throughput: 0.0 tokens/s, Avg generation throughput: 33.0 tokens/s,"
             " Running: 1 reqs, Swapped: 0 reqs, Pending: 6 reqs, GPU KV cache usage: 2.0%, CPU KV cache usage: 0.0%.",
             {"waiting requests": 6, "KV cache usage (%)": 2},
         ),
-        _reports(
+        measures(
             "llama_perf_context_print: prompt eval time =     200.00 ms /    64 tokens (    3.12 ms per token,   320.00 tokens per second)\n"
             "llama_perf_context_print:        eval time =    4000.00 ms /   100 runs   (   40.00 ms per token,    25.00 tokens per second)",
             {"prompt tokens/sec": 320, "generation tokens/sec": 25},
         ),
-        _reports(
+        measures(
             "Processed prompts:  50%|█████     | 4/8 [00:02<00:02,  2.00it/s, est. speed input: 90.10 toks/s, output: 350.40 toks/s]",
             {"generation tokens/sec": 350.4},
             ("tqdm",),

@@ -28,6 +28,8 @@ _ELAPSED_CLOCK = re.compile(rf"(?i)\belapsed(?:[ _]time)?[ :=]{{1,4}}({SLOT}):({
 _NO_FIGURE = re.compile(
     rf"""
       [?&]\w{{1,40}}+={SLOT}                           # a URL's query
+    | INFO(?::[\w.]{{1,60}}+:|[ -]{{1,8}}+(?:[\w.]{{1,60}}+\ -\ )?)(?=\[{SLOT}/)  # names no counter
+    | \w\.py:{SLOT}\]\ \({SLOT}/{SLOT}\)               # icefall's rank
     | epoch={SLOT}/micro_step={SLOT}/                 # DeepSpeed's, which stays 0
     | {SLOT}[-/]{SLOT}[-/]{SLOT}                      # a date
     | (?:(?:{SLOT}-|(?:^|(?<=\[)|(?<=INFO\ )){SLOT}/){SLOT}\ )?

@@ -9,6 +9,7 @@ from jobwatch.parsers.formats.training.figures.fields import NUMBER
 from jobwatch.parsers.formats.training.figures.layout import Layout, layout_of
 
 _LONGEST_LINE = 4_000
+_MOST_NUMBERS = 300
 # A larger `step`, `epoch` or `time` is a date in seconds, or an id.
 _LARGEST_COUNT = 1e9
 
@@ -24,7 +25,7 @@ def read(text: str) -> Reading | None:
     if len(text) > _LONGEST_LINE:
         return None
     parts = NUMBER.split(text)
-    layout = layout_of(tuple(parts[::2]))
+    layout = layout_of(tuple(parts[::2])) if len(parts) // 2 <= _MOST_NUMBERS else None
     if layout is None:
         return None
     slots: list[Any]

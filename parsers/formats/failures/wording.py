@@ -1,0 +1,18 @@
+"""What the words of a message say about how grave it is."""
+
+import re
+
+_CARRIES_ON = re.compile(
+    r"(?i)\b(?:retrying|will retry|skipping|skipped|falling back|continuing|ignoring"
+    r"|resubmitting|trying (?:again|batch|with)|(?:reducing|halving) (?:the )?batch)\b"
+    r"|\((?:ignored|expected)\)"
+)
+
+
+def carries_on(message: str) -> bool:
+    """Whether the program says that it goes on in spite of an error."""
+    return bool(_CARRIES_ON.search(message))
+
+
+def phrases(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns))
