@@ -55,6 +55,12 @@ def _has_far_to_go(event: Trained) -> bool:
     return event.step is not None and event.step + 1 < (event.total_steps or 0) * _NEARLY_DONE
 
 
+def _heads_a_run(event: Trained) -> bool:
+    """`Epoch 1/10`, with nothing else."""
+    bare = event.step is None and event.validation_loss is None
+    return bare and bool(event.total_epochs) and event.epoch in (0, 1)
+
+
 class Suspect(NamedTuple):
     """An error that is no failure, unless an exit follows before the offset `until`."""
 
@@ -163,13 +169,13 @@ class Verdict(Section):
                 self._survive()
 
     def _weigh_training(self, event: Trained, place: Place) -> None:
+        if event.total_steps or event.total_epochs:
+            self.training_midway = _has_far_to_go(event)
         if event.loss is None and event.grad_norm is None:
-            if event.total_epochs and event.epoch in (0, 1) and event.validation_loss is None:
+            if _heads_a_run(event):
                 self.closing = None
             return
         self.worked = True
-        if event.total_steps or event.total_epochs:
-            self.training_midway = _has_far_to_go(event)
         if self.divergence is None and is_unsound(event):
             self.divergence = Divergence.at(event, place)
         if self.divergence and not self.divergence.goes_on(event):
@@ -259,9 +265,11 @@ class Verdict(Section):
             self.suspect = Suspect(cause, until)
 
     def _finish(self, event: Finished, place: Place) -> None:
-        if (event.vague and self.headway.midway) or (event.interlude and self.training_midway):
+        if event.vague and self.headway.midway:
             return
-        self.training_midway &= event.vague
+        if event.interlude and self.training_midway and self.worked:
+            return
+        self.training_midway = False
         if self.incident and self.incident.is_ended_by(event, place.offset):
             self._survive_unless_killed()
         if self.requeued and event.echoed:

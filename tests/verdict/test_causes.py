@@ -39,6 +39,7 @@ def trainer_steps(count, loss, grad_norm):
 
 
 CASES = {
+    "advice is no retry": (traceback(OOM) + "Consider reducing the batch size before trying again.\n", "cuda_oom", "CUDA out of memory"),
     "a lost peer, then the rank that raised": (traceback(LOST_PEER, prefix="[rank0]: ") + traceback(BAD, prefix="[rank1]: "), "exception", BAD),
     "a lost peer, then a worker killed": (traceback(LOST_PEER, prefix="[rank0]: ") + torchrun_exit(-9), "host_oom", "-9"),
     "a watchdog, then the same rank's error": (WATCHDOG + traceback(BAD, prefix="[rank1]: ") + torchrun_exit(-6), "nccl", "Watchdog"),

@@ -9,6 +9,8 @@ TRAINED = steps(99, 100) + "Training complete\n"
 INSTALLED = "Successfully installed fitter-8.0\n"
 
 GOES_ON = {
+    "an evaluation under Trainer's bar": frames(0, 30, label="")
+    + "\n{'loss': 2.5, 'epoch': 0.3}\nEvaluation finished\n",
     "an evaluation between steps": steps(1, 30) + "Evaluation complete.\n",
     "an evaluation between epochs": "Epoch 2/10 step 50/50 loss=0.4\nTesting finished\n",
     "the first epoch after an install": INSTALLED + "Epoch 1/10\n",

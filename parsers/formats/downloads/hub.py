@@ -40,23 +40,17 @@ _GAVE_UP = re.compile(
 # Below this a file without a size is one that is sent compressed, and is here at once.
 _SMALL_BYTES = 50e6
 
+_DOWNLOADED = ("✓ Downloaded", "? Downloaded")
+
 
 class Hub(Format):
     name = "huggingface_hub"
     reads = "byte bars of versions 0 to 2, and the lines of its command"
     checked_against = "real output"
     literals = (
-        *(
-            "B/s]",
-            "B/s,",
-            _SNAPSHOT_GOING[0],
-            _SNAPSHOT_DONE[0],
-            _ONE_FILE,
-            "Downloading '",
-            _MOVED,
-        ),
-        *("✓ Downloaded", *_REFUSALS),
-    )
+        "B/s]", "B/s,", "Downloading '", _SNAPSHOT_GOING[0], _SNAPSHOT_DONE[0], _ONE_FILE, _MOVED,
+        *_DOWNLOADED, *_REFUSALS,
+    )  # fmt: skip
     examples = (
         lists(
             "\rconfig.json: 100%|██████████| 640/640 [00:00<00:00, 2.10MB/s]\n"
@@ -143,8 +137,8 @@ class Hub(Format):
             key = file_name(text.partition(_MOVED)[2])
             if moved := self._announced.pop(key, None):
                 yield DownloadAdvanced(_TOOL, moved, "done", key=key)
-        elif text.endswith("✓ Downloaded"):
-            yield finished("✓ Downloaded")
+        elif text.endswith(_DOWNLOADED):
+            yield finished(_DOWNLOADED[0])
 
     def _bar(self, frame: Frame, writer: str) -> Iterator[Event]:
         label, done, total = frame.label.removesuffix(_ONE_FILE), frame.done, frame.total

@@ -58,7 +58,7 @@ class Mamba(Format):
             yield DownloadAdvanced(
                 "mamba", name, "cached" if size is None else "running", None, size, fresh=True
             )
-        elif not (text in _HEADINGS or (in_plan and text.startswith(("─", "-", "o ")))):
+        elif not (text in _HEADINGS or (in_plan and text.startswith(("─", "?", "-", "o ")))):
             if writer in self._to_install:
                 yield from self._carried_out(text, writer)
             return

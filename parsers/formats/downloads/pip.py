@@ -158,7 +158,7 @@ def _broke(last: DownloadAdvanced, text: str) -> bool:
 
 def _frame(name: str, text: str) -> DownloadAdvanced | None:
     """A bar's total is left alone: the heading's has more digits."""
-    frame = _FRAME.match(text[text.rfind("|") + 1 :].lstrip("━ ╸╺-\\/"))
+    frame = _FRAME.match(text[text.rfind("|") + 1 :].lstrip("━ ╸╺?-\\/"))
     if frame is None:
         raw = _RAW_FRAME.match(text)
         if raw is None:

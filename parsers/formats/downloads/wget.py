@@ -18,7 +18,7 @@ from jobwatch.parsers.formats.downloads.transfers import (
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import to_bytes
 
-_QUOTED = r"""[‘'`"“«„]?(?P<path>[^’'"”»]{1,400}?)[’'"”»“]?"""  # the quotes follow the locale
+_QUOTED = r"""[‘'`"“«„?]?(?P<path>[^’'"”»]{1,400}?)[’'"”»“?]?"""  # the quotes follow the locale
 _AMOUNT = r"\d[\d,]{0,18}(?:\.\d{1,2})?[KMGT]?"
 _ETA = r"(?P<eta>(?:\d{1,4}[dhms] ?){1,2})"
 _REQUEST = re.compile(r"--20\d\d-\d\d-\d\d \d\d:\d\d:\d\d-- +(?:\(try: ?\d+\) +)?(\S+)")

@@ -26,12 +26,12 @@ class Installers(SignatureFormat):
         Signature("disk_full", "Could not install packages", r"^ERROR: .*(?:No space left|quota exceeded)", "ERROR: Could not install packages due to an OSError: [Errno 28] No space left on device", "Point TMPDIR and PIP_CACHE_DIR at a larger disk.", *_ERROR),
         Signature(_KIND, "ERROR: ", r"^ERROR: (?:Could not (?:install|open requirements)|Invalid requirement|Package '\S+' requires a different Python|THESE PACKAGES DO NOT MATCH|\S+ is not a (?:supported|valid) wheel|.{1,200} does not appear to be a Python project|Directory .{1,200} is not installable)", "ERROR: Could not open requirements file: [Errno 2] No such file or directory: 'needs.txt'", "Mend what pip names, and install again.", *_ERROR),
         Signature(_KIND, "externally-managed-environment", r"^error: externally", "error: externally-managed-environment", "Install into a virtual environment.", *_ERROR),
-        Signature(_KIND, "did not run successfully", r"^ *× ", "  × Building wheel for fitter (pyproject.toml) did not run successfully.", _BUILD, *_BUILD_FAILED),
+        Signature(_KIND, "did not run successfully", r"^ *[×x?]+ ", "  × Building wheel for fitter (pyproject.toml) did not run successfully.", _BUILD, *_BUILD_FAILED),
         Signature(_KIND, "ERROR: ", r"^ *ERROR: (?:ERROR: )?(?:Failed building wheel|Could not build wheels|Failed to build (?:installable|')|Command errored out)", "  ERROR: Failed building wheel for fitter", _BUILD, *_BUILD_FAILED),
         Signature(_KIND, "-fail", r"^error: (?:metadata-generation-failed|legacy-install-failure)", "error: metadata-generation-failed", _BUILD, *_BUILD_FAILED),
-        Signature(_KIND, "Failed to ", r"^ *(?:×|error:) Failed to (?:download and )?(?:build|prepare|install)", "  × Failed to build `fitter==2.0`", _BUILD, *_BUILD_FAILED),
-        Signature("download_failed", "Failed to ", r"^ *(?:×|error:) Failed to (?:download|fetch)", "error: Failed to fetch: `https://index.example/simple/fitter/`", _OFFLINE, *_ERROR),
-        Signature(_KIND, "No solution found", r"^ *(?:×|error:) No solution found", "  × No solution found when resolving dependencies:", _CONFLICT, *_ERROR),
+        Signature(_KIND, "Failed to ", r"^ *(?:[×x?]+|error:) Failed to (?:download and )?(?:build|prepare|install)", "  × Failed to build `fitter==2.0`", _BUILD, *_BUILD_FAILED),
+        Signature("download_failed", "Failed to ", r"^ *(?:[×x?]+|error:) Failed to (?:download|fetch)", "error: Failed to fetch: `https://index.example/simple/fitter/`", _OFFLINE, *_ERROR),
+        Signature(_KIND, "No solution found", r"^ *(?:[×x?]+|error:) No solution found", "  × No solution found when resolving dependencies:", _CONFLICT, *_ERROR),
         Signature(_KIND, "can't be installed", r"^error: Distribution ", "error: Distribution `fitter==2.0` can't be installed because it doesn't have a source distribution or wheel for the current platform", _NO_VERSION, *_ERROR),
         Signature(_KIND, "NotFound", r"^(?:PackagesNotFoundError|ResolvePackageNotFound):", "PackagesNotFoundError: The following packages are not available from current channels:", _NO_VERSION, *_ERROR),
         Signature(_KIND, "UnsatisfiableError", r"^(?:LibMamba)?UnsatisfiableError:", "LibMambaUnsatisfiableError: Encountered problems while solving:", _CONFLICT, *_ERROR),
@@ -44,6 +44,7 @@ class Installers(SignatureFormat):
         Signature(_KIND, " error: ", r"^ +error: (?:command '\S+' failed|can't find Rust|Microsoft Visual)", "    error: command 'gcc' failed: No such file or directory", _BUILD, Role.HINT),
     )  # fmt: skip
     examples = (
+        Example("  ? No solution found when resolving dependencies:", {"cause": {"kind": _KIND}}),
         Example(
             "  × Building wheel for fitter (pyproject.toml) did not run successfully.\n  │ exit code: 1\n"
             "      fit.c:9:5: error: unknown type name 'half'\n      error: command 'gcc' failed with exit code 1\n"

@@ -89,4 +89,5 @@ class Distributed(SignatureFormat):
         Signature("exit_code", "exited with non-zero status", r"^\S+ detected that one or more processes exited", "mpirun detected that one or more processes exited with non-zero status, thus causing", LOOK_ABOVE, Role.EXIT),
         Signature("exit_code", "MPI_ABORT was invoked", r"^MPI_ABORT was invoked on rank (?P<rank>\d{1,6})", "MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD", LOOK_ABOVE, Role.EXIT),
         Signature("exit_code", "BAD TERMINATION", r"^= +BAD TERMINATION OF ONE", "=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES", LOOK_ABOVE, Role.EXIT),
+        Signature("host_oom", "KILLED BY SIGNAL", r"^= +KILLED BY SIGNAL: 9 ", "=   KILLED BY SIGNAL: 9 (Killed)", PROBABLY_MEMORY, Role.EXIT),
     )  # fmt: skip

@@ -3,9 +3,12 @@
 import re
 
 _CARRIES_ON = re.compile(
-    r"(?i)\b(?:retrying|will retry|skipping|skipped|falling back|continuing|ignoring"
-    r"|resubmitting|trying (?:again|batch|with)|(?:reducing|halving) (?:the )?batch)\b"
-    r"|\((?:ignored|expected)\)"
+    r"""(?ix)
+      \b(?:retrying|will\ retry|skipping|skipped|falling\ back|continuing|ignoring|resubmitting)\b
+    | \((?:ignored|expected)\)
+    | (?:^|[,.;:]\ )  # as a statement, for `consider reducing the batch` is advice
+      (?:trying\ (?:again|batch|with)|(?:reducing|halving)\ (?:the\ )?batch)\b
+    """
 )
 
 

@@ -15,7 +15,7 @@ from jobwatch.parsers.line import Line
 _PERCENT = r"\d{1,3}(?:\.\d{1,2})? %|N/A"
 _FIRST_ROW = re.compile(
     r"\| 000\w:\w\w:\w\w\.\w ++(?P<name>[^|]{1,60}?)(?<! ) *+\| +"
-    rf"(?:{_PERCENT}) +(?P<temp>\d{{1,3}} °C|N/A) +\S{{1,9}} +"
+    rf"(?:{_PERCENT}) +(?P<temp>\d{{1,3}} [°?]C|N/A) +\S{{1,9}} +"
     r"(?:(?P<power>\d{1,4}|N/A)/(?P<limit>\d{1,4}|N/A) W|N/A) \|"
 )
 _SECOND_ROW = re.compile(

@@ -9,7 +9,7 @@ from jobwatch.parsers.formats.gpus.readings import reading
 
 _HEADER = re.compile(r" *(?:TIMESTAMP +)?GPU(?: +[A-Z][A-Z_%]{1,20}){1,60}")
 _VALUE = r"(?:N/A|\d{1,15}(?:\.\d{1,9})?)"
-_CELL = re.compile(rf" *({_VALUE})(?:/ *({_VALUE}))?(?: ?(°C|%|W|MHz|[MG]B|Mb/s))?(?= |$)")
+_CELL = re.compile(rf" *({_VALUE})(?:/ *({_VALUE}))?(?: ?([°?]C|%|W|MHz|[MG]B|Mb/s))?(?= |$)")
 _SHORT_NAMES = {"GPU_TEMP": "GPU_T", "GFX_UTIL": "GFX%", "GFX": "GFX%"}
 
 

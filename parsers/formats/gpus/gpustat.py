@@ -12,7 +12,7 @@ from jobwatch.parsers.line import Line
 
 _VALUE = r"\d{1,9}|\?\?"
 _ROW = re.compile(
-    rf"\[(?P<index>\d{{1,3}})\] (?P<name>[^|]{{0,80}}+)\| *(?P<temp>{_VALUE})(?:°C|'C),"
+    rf"\[(?P<index>\d{{1,3}})\] (?P<name>[^|]{{0,80}}+)\| *(?P<temp>{_VALUE})[°'?]C,"
     rf"(?: *(?:{_VALUE}) %,)? *(?P<util>{_VALUE}) %(?: \([^)]{{1,40}}\))?"
     rf"(?:, *(?P<power>{_VALUE}) (?:/ *(?P<limit>{_VALUE}) )?W)?"
     rf" \| *(?P<used>{_VALUE}) / *(?P<total>{_VALUE}) MB"
@@ -23,7 +23,7 @@ class Gpustat(Format):
     name = "gpustat"
     reads = "its rows, with or without fan, codec and power"
     checked_against = "source"
-    literals = ("°C", "'C")
+    literals = ("°C", "'C", "?C,")
     examples = (
         shows(
             "[0] NVIDIA RTX A6000 | 67°C,  95 % | 31000 / 49140 MB | kim(30990M)\n"

@@ -2,7 +2,7 @@
 
 import re
 
-_READING = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?(?:%|W|MiB|MB|°?C)?")
+_READING = re.compile(r"(\d{1,15}(?:\.\d{1,9})?) ?(?:%|W|MiB|MB|[°?]?C)?")
 
 
 def reading(cell: str | None) -> float | None:

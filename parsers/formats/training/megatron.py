@@ -32,13 +32,11 @@ class Megatron(Format):
             " [2026-03-04 10:11:12.500000] iteration       75/    2000 | consumed samples:        19200 | elapsed time per iteration (ms): 1810.4 |"
             " throughput per GPU (TFLOP/s/GPU): 388.0 | learning rate: 7.500000E-05 | global batch size:   256 | lm loss: 7.204100E+00 | loss scale: 1.0 |"
             " grad norm: 2.050 | number of skipped iterations:   0 | number of nan iterations:   0 |",
-            *(
-                75,
-                2000,
-                7.2041,
-                {"learning rate": 7.5e-5, "throughput per GPU (TFLOP/s/GPU)": 388},
-                ("steps",),
-            ),
+            step=75,
+            total_steps=2000,
+            loss=7.2041,
+            metrics={"learning rate": 7.5e-5, "throughput per GPU (TFLOP/s/GPU)": 388},
+            also=("steps",),
         ),
         trains(
             " iteration       40/     900 | consumed tokens:    20971520 | lm loss: 5.500000E+00 | load_balancing_loss: 1.020000E+00 |"
