@@ -7,11 +7,12 @@ from textual.reactive import reactive
 
 from jobwatch import units
 from jobwatch.report import headline, palette
-from jobwatch.report.drawing import fitted, gauge, joined, percent, shortened, spread, text
+from jobwatch.report.drawing import gauge, joined, percent, shortened, spread, text
 from jobwatch.tui.drawn import Drawn
 from jobwatch.tui.scene import Scene
 
 _LABEL_WIDTH = 8
+_NAME_WIDTH = 16
 
 
 class TopLine(Drawn):
@@ -31,13 +32,14 @@ class TopLine(Drawn):
         if not self.scene:
             return []
         view, status, now = self.scene
-        timing = headline.how_long(view, status, now)
+        state, name = headline.state(status), headline.name(view)
+        room = width - state.cell_len - 6
+        timing = headline.how_long(view, status, now, room - min(len(name), _NAME_WIDTH))
         if view.loading and view.source.size:
             share = view.read / view.source.size
             reading = f"reading {units.size(view.source.size)}"
             timing = joined(reading, gauge(share, 12), percent(share).rjust(3), by=" ")
-        state = headline.state(status)
-        name = shortened(view.name, max(width - state.cell_len - timing.cell_len - 6, 16))
+        name = shortened(name, max(room - timing.cell_len, _NAME_WIDTH))
         line = text(" ", spread(text(state, "  ", (name, palette.STRONG)), timing, width - 2), " ")
         if status.outcome == "failed":
             line = text(line.plain, style=f"{palette.STRONG} reverse {palette.BAD}")
@@ -80,18 +82,11 @@ class FailureCard(Drawn):
         if not self.card:
             return []
         for most in (2, 1):
-            lines = self._wrapped(self.card.said, width, most + (height > 3))
+            lines = self.wrapped(self.card.said, width, most + (height > 3))
             for label, value in self.card.facts:
-                for number, part in enumerate(self._wrapped(value, width - _LABEL_WIDTH, most)):
+                for number, part in enumerate(self.wrapped(value, width - _LABEL_WIDTH, most)):
                     lead = ("" if number else label).ljust(_LABEL_WIDTH)
                     lines.append(text((lead, palette.FAINT), part))
             if len(lines) <= height:
                 break
         return lines
-
-    def _wrapped(self, line: Text, width: int, most: int) -> list[Text]:
-        parts = list(line.wrap(self.app.console, max(width, 1), overflow="fold"))
-        if len(parts) > most:
-            parts[most - 1].rstrip()
-            parts[most - 1] = fitted(text(parts[most - 1], " ", parts[most]), width)
-        return [text(part) for part in parts[:most]]

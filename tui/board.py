@@ -6,12 +6,11 @@ from textual.app import ComposeResult
 from textual.geometry import Region
 from textual.widget import Widget
 
-from jobwatch.tui.arrangement import Claim, arrange, column_width
+from jobwatch.tui.arrangement import Claim, arrange
+from jobwatch.tui.drawn import FRAME_WIDTH
 from jobwatch.tui.panels import PANELS
 from jobwatch.tui.panels.panel import Panel
 from jobwatch.tui.scene import Scene
-
-_FRAME_WIDTH = 4
 
 
 class Board(Widget):
@@ -26,25 +25,28 @@ class Board(Widget):
         for panel in self.panels:
             panel.data = panel.pick(scene)
 
-    def lay_out(self, width: int, room: int, only: Widget | None = None) -> int:
-        """Place the panels, or `only` one of them, within `room` rows. Returns the rows used."""
-        present = [panel for panel in self.panels if panel.data is not None]
-        if only in present:
-            regions = {only: Region(0, 0, width, room)}
-        else:
-            inner = column_width(width, len(present)) - _FRAME_WIDTH
-            current = max(present, key=lambda panel: panel.activity_at(), default=None)
-            claims = [
-                Claim(*panel.rows_wanted(inner), self._priority(panel, current))
+    @property
+    def present(self) -> list[Panel[Any]]:
+        return [panel for panel in self.panels if panel.data is not None]
+
+    def lay_out(self, width: int, room: int, chosen: Widget, alone: bool) -> int:
+        """Place the panels, or the chosen one alone, within `room` rows. Returns the rows used."""
+        present = self.present
+        working = [panel for panel in present if panel.activity_at() >= 0]
+        current = max(working, key=lambda panel: panel.activity_at(), default=None)
+
+        def claims(outer_width: int) -> list[Claim]:
+            return [
+                Claim(
+                    panel.rows_wanted(outer_width - FRAME_WIDTH),
+                    -2 if panel is chosen else -1 if panel is current else panel.priority(),
+                )
                 for panel in present
             ]
+
+        regions = {chosen: Region(0, 0, width, room)}
+        if not alone:
             regions = dict(zip(present, arrange(claims, width, room), strict=True))
         for panel in self.panels:
             panel.place(regions.get(panel, Region()))
         return max((region.bottom for region in regions.values()), default=0)
-
-    @staticmethod
-    def _priority(panel: Panel[Any], current: Panel[Any] | None) -> int:
-        if panel.has_focus:
-            return -2
-        return -1 if panel is current and panel.activity_at() >= 0 else panel.priority()

@@ -35,6 +35,8 @@ class Details(RowList):
             self._listing, self._listed = listing, panel.data
             self.set_titles(listing.title, text(listing.keys + "esc: back"))
 
-    def sideways(self, steps: int) -> None:
-        if self.panel and self.panel.sideways(steps):
-            self.open(self.panel)
+    def sideways(self, steps: int) -> bool:
+        if not (self.panel and self.panel.sideways(steps)):
+            return False
+        self.open(self.panel)
+        return True

@@ -7,7 +7,10 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
-from jobwatch.report.drawing import fitted
+from jobwatch.report.drawing import fitted, text
+
+FRAME_WIDTH = 4
+"""A box's border and padding."""
 
 
 def give_rows(widget: Widget, rows: int) -> None:
@@ -56,6 +59,13 @@ class Drawn(Widget):
         line, console = fitted(self._lines[y], width), self.app.console
         strip = Strip(line.render(console)).extend_cell_length(width)
         return strip.apply_style(self.rich_style + console.get_style(line.style))
+
+    def wrapped(self, line: Text, width: int, most: int) -> list[Text]:
+        parts = list(line.wrap(self.app.console, max(width, 1), overflow="fold"))
+        if len(parts) > most:
+            parts[most - 1].rstrip()
+            parts[most - 1] = fitted(text(parts[most - 1], " ", parts[most]), width)
+        return [text(part) for part in parts[:most]]
 
     def set_titles(self, title: Text, note: Text) -> None:
         """Setting one repaints the whole widget, so it is done only on a change."""

@@ -2,6 +2,9 @@
 
 from typing import ClassVar
 
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.table import Column, Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -17,6 +20,7 @@ KEYS = {
     "Panels": [
         ("tab  shift+tab", "choose a panel; a folded one opens"),
         ("enter  esc", "its details, with the log at each row's line; back"),
+        ("enter", "on a failure: the log at the line that caused it"),
         ("z", "zoom the chosen panel, or the log"),
         ("← →  m  r", "Quantization: a layer, a measure to colour by, a run"),
         ("s", "Training: log scale"),
@@ -47,30 +51,34 @@ _MAP = (
 )
 
 
-def _lines() -> list[Text]:
-    lines = [text(("The layer map", palette.STRONG)), text("  ", joined(*LEGEND, by="   "))]
-    lines += [text("  ", line) for line in _MAP]
+def _page() -> Group:
+    legend = joined(*LEGEND.values(), by="   ")
+    sections: dict[str, RenderableType] = {
+        "The layer map": Text("\n").join([legend, *map(text, _MAP)])
+    }
     for group, keys in KEYS.items():
-        lines += [text(), text((group, palette.STRONG))]
-        lines += [text("  ", (key.ljust(15), palette.ACTIVE), what) for key, what in keys]
-    return [
-        *lines,
-        text(),
-        text("A ~ marks an estimate. q or Ctrl-C quits; the job is not harmed."),
-    ]
+        grid = sections[group] = Table.grid(Column(width=16, style=palette.ACTIVE), Column())
+        for key, what in keys:
+            grid.add_row(Text(key), Text(what))
+    parts: list[RenderableType] = []
+    for heading, section in sections.items():
+        parts += [Text(heading, palette.STRONG), Padding(section, (0, 0, 1, 2))]
+    return Group(*parts, Text("A ~ marks an estimate. q or Ctrl-C quits; the job is not harmed."))
 
 
 class HelpScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,question_mark,enter", "dismiss"),
-        Binding("j,space", "scroll(3)"),
-        Binding("k", "scroll(-3)"),
+        Binding("j", "scroll(1)"),
+        Binding("k", "scroll(-1)"),
+        Binding("space,f,d", "scroll(10)"),
+        Binding("b,u", "scroll(-10)"),
     ]
 
     def compose(self) -> ComposeResult:
         with VerticalScroll() as page:
-            page.border_title, page.border_subtitle = "Help", "↓ more · esc: back"
-            yield Static(Text("\n").join(_lines()))
+            page.border_title, page.border_subtitle = "Help", "↑ ↓: scroll · esc: back"
+            yield Static(_page())
 
     def action_scroll(self, rows: int) -> None:
         self.query_one(VerticalScroll).scroll_relative(y=rows)

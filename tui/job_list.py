@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from jobwatch.follow.fleet import Report
 from jobwatch.report import headline, job_rows, palette
-from jobwatch.report.drawing import Piece, text
+from jobwatch.report.drawing import Piece, joined, shortened, text
 
 _ARRAY_TASK = re.compile(r"(slurm:\d+|(?:.*\D)?\d{3,18})_(?:\d{1,9}|\[.*\])(\.\w+)?")
 
@@ -74,10 +74,16 @@ class JobList:
         over = sum(
             r.status.outcome != "unfinished" or r.status.activity == "ended" for r in members
         )
-        name = f"{'-' if key in self.unfolded else '+'} {key.removeprefix('slurm:')[-width // 4 :]}"
+        scheduler = members[0].view.source.scheduler
+        name = joined(
+            "-" if key in self.unfolded else "+",
+            shortened(key.removeprefix("slurm:"), width // 4),
+            scheduler.name if scheduler else None,
+            by=" ",
+        )
         return [
             headline.state(worst),
-            text((name, palette.STRONG)),
+            text((name.plain, palette.STRONG)),
             job_rows.done(over / len(members), width, palette.ACTIVE),
             None,
             None,

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from jobwatch.analysis.progress import MainProgress
 from jobwatch.analysis.status import Status
+from jobwatch.model.bars import Bar
 from jobwatch.model.view import View
 
 
@@ -16,3 +17,14 @@ class Scene(NamedTuple):
         """The main activity, if its label begins with one of these."""
         progress, wanted = self.status.progress, tuple(filter(None, labels))
         return progress if progress and progress.label.startswith(wanted) else None
+
+    @property
+    def training_progress(self) -> MainProgress | None:
+        return self.progress_of("training", "epoch ")
+
+    def is_part_of_training(self, bar: Bar) -> bool:
+        """An evaluation draws a bar without a name, which comes and goes between the steps."""
+        job = self.view.job
+        if bar.frame.label or not job.training.began or bar.began <= job.training.began:
+            return False
+        return bool(self.training_progress) or bar.finished or bar is not job.bars.items.newest()

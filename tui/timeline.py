@@ -7,6 +7,7 @@ from textual.reactive import reactive
 
 from jobwatch import units
 from jobwatch.follow.player import Playback
+from jobwatch.follow.session import Session
 from jobwatch.report import palette
 from jobwatch.report.drawing import Piece, joined, percent, text
 from jobwatch.tui.drawn import Drawn, give_rows
@@ -19,10 +20,31 @@ _ROOM_FOR_THE_CLOCK = 25
 class Timeline(Drawn):
     playback: reactive[Playback | None] = reactive(None, repaint=False)
 
-    class Clicked(Message):
-        def __init__(self, fraction: float) -> None:
-            super().__init__()
-            self.fraction = fraction
+    class Leapt(Message):
+        pass
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._control = session.control
+
+    def action_step(self, steps: int) -> None:
+        if steps < 0 or self.playback:
+            self._control(lambda player: player.step(steps))
+
+    def action_jump(self, forwards: bool) -> None:
+        self._control(lambda player: player.jump(forwards))
+
+    def action_speed(self, factor: float) -> None:
+        if self.playback:
+            self._control(lambda player: player.change_speed(factor))
+
+    def action_toggle_play(self) -> None:
+        self._control(lambda player: player.toggle())
+
+    def action_go_to(self, fraction: float) -> None:
+        if self.playback or fraction < 1:
+            self._control(lambda player: player.go_to_fraction(fraction))
+        self.post_message(self.Leapt())
 
     def watch_playback(self) -> None:
         give_rows(self, int(self.playback is not None))
@@ -52,4 +74,4 @@ class Timeline(Drawn):
 
     def on_click(self, event: events.Click) -> None:
         if self.playback and event.x < _LEAD + (cells := self._cells(self.playback)):
-            self.post_message(self.Clicked((event.x - _LEAD) / (cells - 1)))
+            self.action_go_to((event.x - _LEAD) / (cells - 1))

@@ -10,7 +10,6 @@ from jobwatch.model.alerts import Alert
 from jobwatch.model.bars import Bar
 from jobwatch.model.downloads import Downloads
 from jobwatch.model.gpus import Gpu
-from jobwatch.model.metrics import Metrics
 from jobwatch.model.quantization import Run
 from jobwatch.model.stages import Stage
 from jobwatch.model.training import Training
@@ -32,7 +31,6 @@ def bar(each: Bar) -> Text:
         count_of(each.done, frame.total, frame.unit),
         None if frame.unit == "%" else percent(each.fraction),
         (units.duration(frame.elapsed), palette.FAINT) if frame.elapsed else None,
-        by=" ",
     )
 
 
@@ -52,13 +50,17 @@ def downloads(section: Downloads) -> Text:
 
 def run_name(run: Run) -> Text:
     model = run.facts.model
-    return joined(model and shortened(model, 36), run.tool, run.facts.scheme)
+    scheme = None if (run.facts.scheme or "").lower() in run.tool.lower() else run.facts.scheme
+    return joined(model and shortened(model, 36), run.tool, scheme)
 
 
 def run_layers(run: Run) -> str | None:
     if not run.layers:
         return None
-    done, total = sum(layer.done for layer in run.layers.values()), run.facts.layers_total
+    towers = Counter(key.tower for key, layer in sorted(run.layers.items()) if layer.done)
+    if len(towers) > 1:  # a stated total may be one tower's or all of theirs
+        return " + ".join(f"{count} {tower}" for tower, count in towers.items()) + " layers"
+    done, total = towers.total(), run.facts.layers_total
     return f"{done}/{total} layers" if total and done <= total else units.counted(done, "layer")
 
 
@@ -121,14 +123,6 @@ def training(section: Training) -> Text:
         None if loss is None else f"loss {units.number(loss)}",
         None if validation is None else f"validation loss {units.number(validation)}",
     )
-
-
-def figures(section: Metrics) -> list[Text]:
-    return [
-        text((f"{name} ", palette.FAINT), units.number(metric.series.last))
-        for name, metric in section.items.items()
-        if metric.series.last is not None
-    ]
 
 
 def alert(each: Alert) -> Text:

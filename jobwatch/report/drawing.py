@@ -13,6 +13,8 @@ Piece = str | tuple[str, str] | Text | None
 """Text, or text and its style. A `str` is never markup, and None is left out."""
 
 _HEIGHTS = "▁▂▃▄▅▆▇█"
+_NOUNS = ("tensor", "layer", "step", "epoch", "chunk", "shard", "file", "sample", "token")
+_WORTH_MINUTES = 100
 
 
 def text(*pieces: Piece, style: str = "") -> Text:
@@ -87,6 +89,25 @@ def count_of(done: float, total: float | None, unit: str) -> str:
     if unit == "%":
         return f"{done:g}%"
     return units.amount(done, unit) + (f"/{units.amount(total, unit)}" if total else "")
+
+
+def tally(done: float, total: float | None, unit: str) -> str:
+    """`302/560 tensors`, where the log says what it counts."""
+    noun = "" if unit in ("it", "B", "%") else unit if (total or done) == 1 else _plural(unit)
+    return f"{count_of(done, total, unit)} {noun}".strip()
+
+
+def speed(per_second: float | None, unit: str) -> str | None:
+    """`13.7 tensors/s`, `3.0 s/tensor`, `46m 25s/epoch`."""
+    if not per_second:
+        return None
+    if unit != "B" and 0 < per_second < 1 / _WORTH_MINUTES:
+        return f"{units.duration(1 / per_second)}/{unit}"
+    return units.rate(per_second, _plural(unit) if per_second >= 1 else unit)
+
+
+def _plural(unit: str) -> str:
+    return f"{unit}s" if unit in _NOUNS else "batches" if unit == "batch" else unit
 
 
 def time_left(seconds: float | None) -> str | None:

@@ -11,10 +11,11 @@ from jobwatch.analysis.status import Status
 from jobwatch.model.verdict import Cause, GpuMemory
 from jobwatch.model.view import View
 from jobwatch.report import palette
-from jobwatch.report.drawing import count_of, joined, percent, text, time_left
+from jobwatch.report.drawing import Piece, count_of, fitted, joined, percent, text, time_left
 
 _WORTH_A_CLOCK_TIME = 600
 _WORTH_AN_AGE = 60
+_LONGEST_LABEL = 28
 
 
 def state(status: Status) -> Text:
@@ -22,28 +23,58 @@ def state(status: Status) -> Text:
     return text(f"{symbol} {status.state}", style=f"{palette.STRONG} {colour}")
 
 
+def name(view: View) -> str:
+    scheduler = view.source.scheduler
+    if scheduler and scheduler.name:
+        return f"job {scheduler.job_id} {scheduler.name}"
+    return "standard input" if view.name == "-" else view.name
+
+
 def how_far(progress: MainProgress) -> str:
-    """`training 120/5,000`."""
-    return f"{progress.label} {count_of(progress.done, progress.total, progress.unit)}".strip()
+    """`training 120/5,000`, or `training step 120` where no total explains the number."""
+    noun = None if progress.total or progress.unit in ("it", "B", "%") else progress.unit
+    count = count_of(progress.done, progress.total, progress.unit)
+    return " ".join(filter(None, (progress.label, noun, count)))
 
 
-def how_long(view: View, status: Status, now: float) -> Text:
-    progress, left, quiet = status.progress, status.seconds_left, status.quiet_seconds
+def how_long(view: View, status: Status, now: float, width: int = 200) -> Text:
+    """What matters least is left out until the rest fits in `width`."""
+    left, quiet, limit = status.seconds_left, status.quiet_seconds, status.seconds_to_limit
     live = not (view.rewound or view.source.recorded)
-    unfinished = status.outcome == "unfinished"
-    limit = status.seconds_to_limit
-    return joined(
-        (percent(progress.fraction), palette.STRONG)
-        if progress and progress.fraction is not None and unfinished
-        else None,
-        units.duration(status.elapsed) if status.elapsed else None,
-        time_left(left),
-        _end_time(now, left) if live and left and left > _WORTH_A_CLOCK_TIME else None,
-        None if limit is None else f"limit in {units.roughly(limit)}",
-        (f"last write {units.roughly(quiet)} ago", palette.FAINT)
-        if live and quiet and quiet > _WORTH_AN_AGE and status.activity != "stalled"
-        else None,
-    )
+    aged = live and quiet and quiet > _WORTH_AN_AGE and status.activity not in ("stalled", "quiet")
+    parts: dict[str, Piece] = {
+        "activity": _activity(status, named=True),
+        "elapsed": _elapsed(status),
+        "left": time_left(left),
+        "end": _end_time(now, left) if live and left and left > _WORTH_A_CLOCK_TIME else None,
+        "limit": None if limit is None else f"limit in {units.roughly(limit)}",
+        "age": (f"last write {units.roughly(quiet or 0)} ago", palette.FAINT) if aged else None,
+    }
+    briefer = {"elapsed": None, "activity": _activity(status, named=False), "end": None}
+    for part, brief in briefer.items():
+        if joined(*parts.values()).cell_len > width:
+            parts[part] = brief
+    return joined(*parts.values())
+
+
+def _activity(status: Status, named: bool) -> Text | None:
+    """A full bar says nothing of a job that goes on."""
+    progress = status.progress
+    if not progress or progress.fraction == 1 or status.outcome != "unfinished":
+        return None
+    label = fitted(text(progress.label), _LONGEST_LABEL) if named else None
+    if progress.fraction is None:
+        return label if status.activity == "running" and progress.label != "progress" else None
+    return joined(label, (percent(progress.fraction), palette.STRONG), by=" ")
+
+
+def _elapsed(status: Status) -> str | None:
+    if not status.elapsed:
+        return None
+    wording = {"succeeded": "took {}", "failed": "after {}", "cancelled": "after {}"}
+    going = status.activity in ("running", "stalled")
+    otherwise = "{} so far" if going else "ran {}"
+    return wording.get(status.outcome, otherwise).format(units.duration(status.elapsed))
 
 
 def _end_time(now: float, left: float) -> str:
@@ -64,7 +95,7 @@ def cause_facts(view: View, status: Status, cause: Cause) -> list[tuple[str, Tex
     progress, checkpoint = status.progress, view.job.verdict.checkpoint
     others = cause.other_ranks
     facts = {
-        "where": joined(
+        "where" if cause.frame else "also": joined(
             cause.frame,
             f"{units.counted(others, 'other rank')} said the same" if others else None,
         ),

@@ -9,7 +9,7 @@ from jobwatch import units
 from jobwatch.analysis.status import Status
 from jobwatch.model.view import View
 from jobwatch.report import digests, headline, palette
-from jobwatch.report.drawing import joined, percent, text, time_left
+from jobwatch.report.drawing import joined, percent, speed, text, time_left
 
 # Progress is worth a line at each tenth, and on a slow job once in this many seconds.
 _SLOW_SECONDS = 60
@@ -52,7 +52,7 @@ class Narrator:
             headline.how_far(progress),
             percent(progress.fraction),
             None if loss is None else f"loss {units.number(loss)}",
-            units.rate(progress.rate, progress.unit) if progress.rate else None,
+            speed(progress.rate, progress.unit),
             time_left(status.seconds_left),
         )
         tenth = int((progress.fraction or 0) * 10)

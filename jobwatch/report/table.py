@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import zip_longest
 from typing import NamedTuple
 
 from rich.cells import cell_len
@@ -34,10 +35,6 @@ class Table:
         self._headed = headed
         self._widths_at: dict[int, list[int]] = {}
 
-    @property
-    def natural_width(self) -> int:
-        return _total(self._natural)
-
     def heading(self, width: int) -> Text:
         return self._line([(each.heading, palette.FAINT) for each in self.columns], width)
 
@@ -47,6 +44,16 @@ class Table:
     def lines(self, width: int) -> list[Text]:
         body = [self.row(number, width) for number in range(len(self.rows))]
         return [self.heading(width), *body] if self._headed else body
+
+    def cut_cells(self, number: int, width: int) -> list[Text]:
+        """In full, the cells that a row shows only the start of."""
+        cells = zip(self.rows[number], self._widths(width), strict=True)
+        return [text(cell) for cell, room in cells if 0 < room < _width(cell)]
+
+    def most_cut(self, width: int) -> int:
+        """How wide a row's cut cells can be together."""
+        widths = zip(self._natural, self._widths(width), strict=True)
+        return sum(whole + _GAP for whole, room in widths if 0 < room < whole)
 
     def _line(self, cells: Sequence[Piece], width: int) -> Text:
         pieces: list[Piece] = []
@@ -86,6 +93,17 @@ class Table:
                 break
             widths[widest] -= 1
         return widths
+
+
+def side_by_side(blocks: Sequence[Sequence[Text]], gap: int) -> list[Text]:
+    widths = [max(line.cell_len for line in block) for block in blocks]
+    lines = []
+    for cells in zip_longest(*blocks, fillvalue=text()):
+        padded = zip(cells, widths, strict=True)
+        line = text(*(text(cell, " " * (room + gap - cell.cell_len)) for cell, room in padded))
+        line.rstrip()
+        lines.append(line)
+    return lines
 
 
 def _total(widths: list[int]) -> int:

@@ -12,8 +12,9 @@ from rich.text import Text
 
 from jobwatch.analysis.status import Status
 from jobwatch.follow.fleet import Report
+from jobwatch.model.job import Job
 from jobwatch.model.view import View
-from jobwatch.report import digests, headline, job_rows, palette
+from jobwatch.report import digests, figures, headline, job_rows, palette
 from jobwatch.report.console import console_for, show
 from jobwatch.report.drawing import fitted, joined, text
 from jobwatch.report.table import Table
@@ -49,7 +50,7 @@ def report_as_string(view: View, status: Status) -> str:
 
 def _report(view: View, status: Status, width: int) -> RenderableType:
     timing = headline.how_long(view, status, time.time())
-    top = joined(headline.state(status), (view.name, palette.STRONG), timing, by="  ")
+    top = joined(headline.state(status), (headline.name(view), palette.STRONG), timing, by="  ")
     top.end = "\n"
     blocks = [list(_verdict(view, status)), list(_sections(view, status, width - _LABEL_WIDTH - 4))]
     return Group(top, *(Padding(_grid(rows), (1, 0, 0, 2)) for rows in blocks if rows))
@@ -82,7 +83,6 @@ def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Tex
     runs = [digests.quantization(run) for run in job.quantizations.runs.values()]
     bars = [fitted(digests.bar(bar), width) for bar in job.bars.items.values()]
     alerts = [fitted(digests.alert(alert), width) for alert in status.alerts]
-    figures = _first(digests.figures(job.metrics), _MOST_FIGURES)
     sections = {
         "Stages": _last(stages, _MOST_STAGES),
         "Downloads": [digests.downloads(job.downloads)],
@@ -90,7 +90,7 @@ def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Tex
         "Training": [digests.training(job.training)],
         "GPUs": [digests.gpus(job.gpus.items.values())],
         "Progress": _last(bars, _MOST_OTHERS),
-        "Figures": flowed(figures, width),
+        "Figures": _figures(job, width),
         "Alerts": _first(alerts, max(_MOST_OTHERS, status.troubles)),
     }
     for label, lines in sections.items():
@@ -98,15 +98,11 @@ def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Tex
             yield "" if number else label, line
 
 
-def flowed(items: Sequence[Text], width: int) -> list[Text]:
-    """Items side by side, never split between lines."""
-    lines: list[Text] = []
-    for item in items:
-        if lines and lines[-1].cell_len + item.cell_len + 3 <= width:
-            lines[-1] = text(lines[-1], "   ", item)
-        else:
-            lines.append(item)
-    return lines
+def _figures(job: Job, width: int) -> list[Text]:
+    listed = figures.measured(job.metrics)
+    shown, more = listed[:_MOST_FIGURES], len(listed) - _MOST_FIGURES
+    lines = figures.grid(shown, width, figures.rows_needed(shown, width))
+    return [*lines, text((f"and {more:,} more", palette.FAINT))] if more > 0 else lines
 
 
 def _first(lines: list[Text], most: int) -> list[Text]:

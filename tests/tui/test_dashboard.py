@@ -110,8 +110,8 @@ async def test_the_mouse_opens_a_panel_and_a_row_moves_the_log():
         await screen.pilot.click("Details", offset=(5, 3))
         await screen.settle()
         page = screen.pilot.app.screen.log_pane.page
-        assert page.mark == screen.pilot.app.screen.details.place.offset
-        assert screen.pilot.app.screen.details.cursor == 1
+        assert page.mark == screen.pilot.app.screen.workspace.details.place.offset
+        assert screen.pilot.app.screen.workspace.details.cursor == 1
 
 
 async def test_a_live_job_can_be_rewound_and_end_returns_to_now(log):

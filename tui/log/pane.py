@@ -51,6 +51,10 @@ class LogPane(Drawn, can_focus=True):
     def narrowed(self) -> bool:
         return bool(self._search or self._filter)
 
+    @property
+    def searching(self) -> bool:
+        return self._search is not None
+
     def extend(self, end: int, index: LineIndex) -> None:
         self._end = end
         self.pager.move(lambda viewport: viewport.extend(end, index), by_user=False)

@@ -50,25 +50,29 @@ def page_lines(
     digits = max((len(str(number)) for number in page.numbers if number), default=0)
     room = max(width - digits - 1, 2)
     lines: list[Text] = []
-    marked_at = 0
+    marked = range(0)
     for row, number in zip(page.rows, page.numbers, strict=True):
         line = styled(row.raw) if wrap or shift else _brief(row.raw)
         if search and search.words:
             line = line.copy()
             line.highlight_regex(_pattern(search), _MATCH)
-        style = palette.FAINT
-        if row.offset == page.mark:
-            marked_at, style = len(lines), _MARK
-            line = line.copy()
+        style, parts = palette.FAINT, [line[shift:] if shift else line]
+        if wrap:
+            parts = _wrapped(line, room)
+        if row.offset == page.mark:  # the line that was asked for is shown whole
+            line = parts[0].copy() if shift else line.copy()
             line.stylize_before(palette.STRONG)
-        parts = _wrapped(line, room) if wrap else [line[shift:] if shift else line]
+            parts = (
+                [line] if shift else _wrapped(line, room)[: None if wrap else height * 2 // 3 + 1]
+            )
+            style, marked = _MARK, range(len(lines), len(lines) + len(parts))
         gutter = str(number or "").rjust(digits) or " "
         for part in parts:
             lines.append(text((gutter, style), " ", part))
             gutter = " " * len(gutter)
     if page.following:
         return lines[-height:]
-    return lines[max(marked_at - height // 3, 0) if wrap and marked_at >= height // 2 else 0 :]
+    return lines[min(marked.start, max(marked.stop - height, 0)) :]
 
 
 def _pattern(search: Query) -> re.Pattern[str]:

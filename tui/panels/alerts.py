@@ -9,11 +9,13 @@ from jobwatch.model.alerts import Alert
 from jobwatch.report import digests, palette
 from jobwatch.report.drawing import Piece, joined, text
 from jobwatch.report.table import Column, Table
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels.panel import Listing, Panel
 from jobwatch.tui.scene import Scene
 
 _COLUMNS = (Column("line", right=True), Column("times", right=True), Column("alert", shrinks=True))
-_MOST_ROWS = 4
+_BEST_ROWS = 4
+_MOST_EACH = 3
 
 
 class _Data(NamedTuple):
@@ -34,14 +36,25 @@ class AlertsPanel(Panel[_Data]):
     def priority(self) -> int:
         return 0 if self.data and self.data.troubles else self.PRIORITY
 
-    def wants(self, data: _Data, width: int) -> tuple[int, int]:
-        return min(data.troubles or 2, _MOST_ROWS), min(len(data.alerts), _MOST_ROWS)
+    def wants(self, data: _Data, width: int) -> Rows:
+        whole = sum(min(len(each.text) // width + 1, _MOST_EACH) for each in data.alerts)
+        return Rows(min(data.troubles or 2, _BEST_ROWS), min(len(data.alerts), _BEST_ROWS), whole)
 
     def captions(self, data: _Data) -> tuple[Piece, Piece]:
         return None, units.counted(len(data.alerts), "alert") if len(data.alerts) > 1 else None
 
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
-        return [_line(data, number) for number in range(min(len(data.alerts), height))]
+        """A row for each. Rows to spare go to those that were cut, from the top."""
+        count = min(len(data.alerts), height)
+        lines: list[Text] = []
+        for number in range(count):
+            line, room = (
+                _line(data, number),
+                min(height - len(lines) - (count - 1 - number), _MOST_EACH),
+            )
+            first, *rest = self.wrapped(line[2:], width - 2, room) if room > 1 else [line[2:]]
+            lines += [text(line[:2], first), *(text("  ", part) for part in rest)]
+        return lines
 
     def digest(self, data: _Data, width: int) -> Text:
         count = (f"{len(data.alerts)} in all", palette.FAINT) if len(data.alerts) > 1 else None

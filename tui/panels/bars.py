@@ -1,13 +1,16 @@
 """Progress bars, each at its last frame."""
 
+from typing import NamedTuple
+
 from rich.text import Text
 
 from jobwatch import units
 from jobwatch.model.bars import Bar
 from jobwatch.model.downloads import Downloads
 from jobwatch.report import digests, palette
-from jobwatch.report.drawing import Piece, count_of, gauge, joined, percent, text
+from jobwatch.report.drawing import Piece, count_of, gauge, joined, percent, speed, text
 from jobwatch.report.table import Column, Table
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels.panel import Listing, Panel
 from jobwatch.tui.scene import Scene
 
@@ -20,49 +23,62 @@ _COLUMNS = (
     Column("speed", right=True, optional=True),
     Column(optional=True),
 )
-_MOST_ROWS = 5
+_BEST_ROWS = 5
 
 
-class BarsPanel(Panel[list[Bar]]):
+class _Data(NamedTuple):
+    bars: list[Bar]
+    leading: bool
+    """One of them is the job's main activity."""
+
+
+class BarsPanel(Panel[_Data]):
     TITLE = "Progress"
     PRIORITY = 4
 
-    def pick(self, scene: Scene) -> list[Bar] | None:
+    def pick(self, scene: Scene) -> _Data | None:
         """The bars that no other panel shows already."""
         job = scene.view.job
         labels = {run.tool for run in job.quantizations.runs.values()}
         totals: set[float | None] = {job.training.total_steps}
         if quantizing := scene.progress_of("quantizing"):
             totals.add(quantizing.total)
-        return [
+        bars = [
             bar
             for bar in job.bars.items.values()
             if bar.frame.label not in labels
+            and not scene.is_part_of_training(bar)
             and not (bar.frame.unit == "B" and _is_a_download(bar, job.downloads))
             and not (bar.frame.total and bar.frame.total in totals and len(bar.writers) == 1)
-        ] or None
+        ]
+        leading = scene.progress_of(*(bar.frame.label or "progress" for bar in bars))
+        return _Data(bars, bool(leading)) if bars else None
+
+    def activity_at(self) -> int:
+        return self.data.bars[-1].place.offset if self.data and self.data.leading else -1
 
     def priority(self) -> int:
         """Bars that are all full are history."""
-        return self.PRIORITY + 5 * all(bar.finished for bar in (self.data or [])[-_MOST_ROWS:])
+        newest = self.data.bars[-_BEST_ROWS:] if self.data else []
+        return self.PRIORITY + 5 * all(bar.finished for bar in newest)
 
-    def wants(self, data: list[Bar], width: int) -> tuple[int, int]:
-        return 2, min(len(data), _MOST_ROWS)
+    def wants(self, data: _Data, width: int) -> Rows:
+        return Rows(2, min(len(data.bars), _BEST_ROWS), len(data.bars))
 
-    def captions(self, data: list[Bar]) -> tuple[Piece, Piece]:
-        return None, units.counted(len(data), "bar") if len(data) > 2 else None
+    def captions(self, data: _Data) -> tuple[Piece, Piece]:
+        return None, units.counted(len(data.bars), "bar") if len(data.bars) > 2 else None
 
-    def body(self, data: list[Bar], width: int, height: int) -> list[Text]:
-        newest = _in_order(data[-height:])
-        rows = [_row(bar, min(max(width // 5, 8), 30)) for bar in newest]
+    def body(self, data: _Data, width: int, height: int) -> list[Text]:
+        newest = _in_order(data.bars[-height:])
+        rows = [_row(bar, min(max(width // 6, 8), 30)) for bar in newest]
         return Table(_COLUMNS, rows, headed=False).lines(width)
 
-    def digest(self, data: list[Bar], width: int) -> Text:
-        bar = data[-1]
+    def digest(self, data: _Data, width: int) -> Text:
+        bar = data.bars[-1]
         return joined(_gauge(bar, 12), digests.bar(bar), by="  ")
 
-    def details(self, data: list[Bar]) -> Listing:
-        bars = _in_order(data)
+    def details(self, data: _Data) -> Listing:
+        bars = _in_order(data.bars)
         table = Table(_COLUMNS, [_row(bar, 12) for bar in bars])
         return Listing(self.titled(), table, [bar.place for bar in bars], len(bars) - 1)
 
@@ -91,11 +107,11 @@ def _row(bar: Bar, cells: int) -> list[Piece]:
         f"pass {bar.passes}" if bar.passes > 1 else None,
     )
     return [
-        " " * min(frame.depth, 4) + frame.label if frame.label else ("unnamed", palette.FAINT),
+        " " * min(frame.depth, 4) + frame.label if frame.label else None,
         _gauge(bar, cells),
         percent(bar.fraction),
         None if frame.unit == "%" else count_of(frame.done, frame.total, frame.unit),
         units.duration(frame.elapsed) if frame.elapsed else None,
-        units.rate(frame.rate, frame.unit) if frame.rate else None,
+        speed(frame.rate, frame.unit),
         text((notes.plain, palette.FAINT)),
     ]

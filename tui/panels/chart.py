@@ -26,8 +26,9 @@ def chart(curves: Sequence[Curve], width: int, height: int, log_scale: bool) -> 
     plotext.xaxes(True, False)
     plotext.yaxes(True, False)
     drawn: list[Point] = []
+    floor = 1 / _LARGEST if log_scale else -_LARGEST
     for points, marker, colour in curves:
-        usable = [(x, y) for x, y in points if abs(y) < _LARGEST and (y > 0 or not log_scale)]
+        usable = [(x, y) for x, y in points if floor < y < _LARGEST]
         if scaled := [(x, math.log10(y) if log_scale else y) for x, y in usable]:
             draw = plotext.plot if marker == "braille" else plotext.scatter
             draw(*zip(*scaled, strict=True), marker=marker, color=colour)
@@ -35,13 +36,34 @@ def chart(curves: Sequence[Curve], width: int, height: int, log_scale: bool) -> 
     if not drawn:
         return []
     xs, ys = zip(*drawn, strict=True)
-    steps = sorted({round(x) for x in _ticks(min(xs), max(xs), max(width // 18, 2))})
+    first, last = min(xs), max(xs)
+    steps = [x for x in round_ticks(first, last, max(width // 12, 3)) if x == int(x)]
     plotext.xticks(steps, [units.number(step) for step in steps])
-    levels = _ticks(min(ys), max(ys), min(max(height // 3, 2), 5))
-    labels = [f"{10**level if log_scale else level:.3g}".rjust(5) for level in levels]
-    plotext.yticks(levels, labels)
+    low, high, most = min(ys), max(ys), min(max((height - 1) // 2, 2), 6)
+    levels = _log_ticks(10**low, 10**high, most) if log_scale else round_ticks(low, high, most)
+    heights = [math.log10(level) for level in levels] if log_scale else levels
+    plotext.yticks(heights, [f"{level:.6g}".rjust(4) for level in levels])
     return [text(line) for line in Text.from_ansi(plotext.build()).split("\n")]
 
 
-def _ticks(low: float, high: float, count: int) -> list[float]:
-    return sorted({low + (high - low) * number / (count - 1) for number in range(count)})
+def round_ticks(low: float, high: float, most: int) -> list[float]:
+    """Round numbers within a range: about `most` at most, and two at least if it is no point."""
+    if high - low <= max(abs(high) * 1e-9, 1 / _LARGEST):
+        return [low]
+    power = math.floor(math.log10(high - low))
+    chosen: list[float] = []
+    for step in (digit * 10.0**p for p in (power, power - 1) for digit in (5, 2, 1)):
+        ticks = [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
+        if len(ticks) > most and len(chosen) > 1:
+            break
+        chosen = ticks
+    return chosen
+
+
+def _log_ticks(low: float, high: float, most: int) -> list[float]:
+    if high < low * 10:
+        return round_ticks(low, high, most)
+    powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+    digits = (1, 2, 5) if high < low * 100 else (1,)
+    ticks = [tick for p in powers for digit in digits if low <= (tick := digit * 10.0**p) <= high]
+    return ticks[:: math.ceil(len(ticks) / most)]

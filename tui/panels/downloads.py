@@ -7,8 +7,9 @@ from rich.text import Text
 from jobwatch import units
 from jobwatch.model.downloads import Download, Downloads
 from jobwatch.report import digests, palette
-from jobwatch.report.drawing import Piece, count_of, gauge, joined, text, time_left
+from jobwatch.report.drawing import Piece, count_of, gauge, joined, speed, text, time_left
 from jobwatch.report.table import Column, Table
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels.panel import Listing, Panel
 from jobwatch.tui.scene import Scene
 
@@ -19,8 +20,7 @@ _COLUMNS = (
     Column("speed", right=True, optional=True),
     Column(right=True, optional=True),
 )
-_MOST_ROWS = 6
-_GAUGE = 14
+_BEST_ROWS = 6
 _WORDS = {"cached": ("cached", palette.FAINT), "failed": ("failed", palette.BAD)}
 _WHEEL = re.compile(r"([^-]+)-([^-]+)-.*\.whl")
 
@@ -36,8 +36,8 @@ class DownloadsPanel(Panel[Downloads]):
     def activity_at(self) -> int:
         return self.data.place.offset if self.data and self.data.place else -1
 
-    def wants(self, data: Downloads, width: int) -> tuple[int, int]:
-        return 3, min(len(data.items), _MOST_ROWS)
+    def wants(self, data: Downloads, width: int) -> Rows:
+        return Rows(3, min(len(data.items), _BEST_ROWS), len(data.items))
 
     def captions(self, data: Downloads) -> tuple[Piece, Piece]:
         tools = dict.fromkeys(each.tool for each in data.items.values())
@@ -47,7 +47,7 @@ class DownloadsPanel(Panel[Downloads]):
         """What is in transit, then the largest of the rest."""
         running = [each for each in data.items.values() if each.state == "running"][-height:]
         rest = [each for each in _largest_first(data) if each.state != "running"]
-        rows = [_row(each) for each in [*running, *rest][:height]]
+        rows = [_row(each, width // 8) for each in [*running, *rest][:height]]
         return Table(_COLUMNS, rows, headed=False).lines(width)
 
     def digest(self, data: Downloads, width: int) -> Text:
@@ -57,7 +57,7 @@ class DownloadsPanel(Panel[Downloads]):
 
     def details(self, data: Downloads) -> Listing:
         listed = _largest_first(data)
-        table = Table(_COLUMNS, [_row(each) for each in listed])
+        table = Table(_COLUMNS, [_row(each, 10) for each in listed])
         return Listing(self.titled(digests.downloads(data)), table, [e.place for e in listed])
 
 
@@ -70,15 +70,15 @@ def _short_name(each: Download) -> str:
     return f"{wheel[1]} {wheel[2]}" if wheel else each.name
 
 
-def _row(each: Download) -> list[Piece]:
+def _row(each: Download, cells: int) -> list[Piece]:
     done, total = each.done_bytes, each.total_bytes
     unfinished = each.state in ("running", "failed")
     partly = unfinished and done is not None
     size = total or done
     return [
         text(palette.STEPS[each.state], " ", _short_name(each)),
-        gauge(each.fraction, _GAUGE) if unfinished and each.fraction is not None else None,
+        gauge(each.fraction, cells) if unfinished and each.fraction is not None else None,
         count_of(done or 0, total, "B") if partly else units.size(size) if size else None,
-        units.rate(each.rate, "B") if each.rate else None,
+        speed(each.rate, "B"),
         time_left(each.remaining) if each.state == "running" else _WORDS.get(each.state),
     ]

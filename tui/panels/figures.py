@@ -1,13 +1,15 @@
 """Named figures and settings."""
 
+from typing import NamedTuple
+
 from rich.text import Text
 
 from jobwatch import units
 from jobwatch.model.metrics import Metrics
-from jobwatch.report import digests, palette
+from jobwatch.report import figures, palette
 from jobwatch.report.drawing import Piece, joined, sparkline, text
 from jobwatch.report.table import Column, Table
-from jobwatch.report.text import flowed
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels.panel import Listing, Panel
 from jobwatch.tui.scene import Scene
 
@@ -19,39 +21,49 @@ _COLUMNS = (
     Column("highest", right=True, optional=True),
     Column("count", right=True, optional=True),
 )
-_MOST_ROWS = 6
+_BEST_ROWS = 6
+_MOST_SHOWN = 60
+_LOSSES = ("loss", "eval_loss", "val_loss", "val loss")
 
 
-class FiguresPanel(Panel[Metrics]):
+class _Data(NamedTuple):
+    section: Metrics
+    shown: list[figures.Figure]
+
+
+class FiguresPanel(Panel[_Data]):
     TITLE = "Figures"
     PRIORITY = 7
 
-    def pick(self, scene: Scene) -> Metrics | None:
-        section = scene.view.job.metrics
-        return section if section.items or section.settings else None
+    def pick(self, scene: Scene) -> _Data | None:
+        job = scene.view.job
+        in_training = _LOSSES if job.training.loss.count else ()
+        shown = [each for each in figures.measured(job.metrics) if each.name not in in_training]
+        shown += figures.settings(job.metrics)
+        return _Data(job.metrics, shown[:_MOST_SHOWN]) if shown else None
 
-    def wants(self, data: Metrics, width: int) -> tuple[int, int]:
-        return 2, min(len(flowed(_items(data), width)), _MOST_ROWS)
+    def wants(self, data: _Data, width: int) -> Rows:
+        return Rows(2, min(figures.rows_needed(data.shown, width), _BEST_ROWS), len(data.shown))
 
-    def captions(self, data: Metrics) -> tuple[Piece, Piece]:
-        count = len(data.items) + len(data.settings)
-        return None, f"enter lists all {count}" if count > 12 else None
+    def captions(self, data: _Data) -> tuple[Piece, Piece]:
+        count = len(data.section.items) + len(data.section.settings)
+        return None, f"enter lists all {count}" if len(data.shown) > 4 else None
 
-    def body(self, data: Metrics, width: int, height: int) -> list[Text]:
-        return flowed(_items(data), width)
+    def body(self, data: _Data, width: int, height: int) -> list[Text]:
+        return figures.grid(data.shown, width, height)
 
-    def digest(self, data: Metrics, width: int) -> Text:
-        return joined(*(digests.figures(data) or _items(data))[:12], by="  ")
+    def digest(self, data: _Data, width: int) -> Text:
+        """Whole figures only."""
+        line = text()
+        for name, value, _ in data.shown:
+            longer = joined(line, text((name, palette.FAINT), " ", value), by="  ")
+            if line and longer.cell_len > width:
+                break
+            line = longer
+        return line
 
-    def details(self, data: Metrics) -> Listing:
-        return metrics_listing(self.titled(), data)
-
-
-def _items(section: Metrics) -> list[Text]:
-    """Each in a cell whose width follows its name alone."""
-    named = [(name, units.number(m.series.last or 0)) for name, m in section.items.items()]
-    named += [(name, value) for name, (value, _) in section.settings.items()]
-    return [text((f"{name} ", palette.FAINT), value.ljust(7)) for name, value in named[:60]]
+    def details(self, data: _Data) -> Listing:
+        return metrics_listing(self.titled(), data.section)
 
 
 def metrics_listing(title: Text, section: Metrics) -> Listing:

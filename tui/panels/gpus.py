@@ -11,7 +11,8 @@ from jobwatch.analysis.age import Age, age_of
 from jobwatch.model.gpus import Gpu, GpuSampled
 from jobwatch.report import digests, palette
 from jobwatch.report.drawing import Piece, gauge, joined, shortened, sparkline, text
-from jobwatch.report.table import Column, Table
+from jobwatch.report.table import Column, Table, side_by_side
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels.panel import Listing, Panel
 from jobwatch.tui.scene import Scene
 
@@ -26,7 +27,7 @@ _COLUMNS = (
 )
 _SIDE_BY_SIDE_WIDTH = 37
 _LIVE_SECONDS = 15
-_MOST_ROWS = 18
+_BEST_ROWS = 18
 
 
 class _Data(NamedTuple):
@@ -53,28 +54,25 @@ class GpusPanel(Panel[_Data]):
             return _Data(gpus, f"as of line {place.line:,}")
         return _Data(gpus, f"as of {'over ' * age.at_least}{units.roughly(age.seconds)} ago")
 
-    def wants(self, data: _Data, width: int) -> tuple[int, int]:
+    def wants(self, data: _Data, width: int) -> Rows:
         rows = len(data.gpus) + len({gpu.node for gpu in data.gpus})
         packed = math.ceil(rows / _columns(width))
-        return min(rows if rows <= 5 else packed, 9), min(rows if rows <= 9 else packed, _MOST_ROWS)
+        least, best = (rows if rows <= unpacked else packed for unpacked in (5, 9))
+        return Rows(min(least, 9), min(best, _BEST_ROWS), best)
 
     def captions(self, data: _Data) -> tuple[Piece, Piece]:
         return digests.gpu_kinds(data.gpus), data.age
 
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
         rows = len(data.gpus) + len({gpu.node for gpu in data.gpus})
-        columns = min(math.ceil(rows / height), _columns(width))
+        columns = min(math.ceil(rows / max(height, 1)), _columns(width))
         each = (width + 2) // columns - 2
         table = Table(_COLUMNS, _grouped_rows(data.gpus, compact=columns > 1), headed=False)
-        height = min(height, math.ceil(rows / columns))
+        height = min(max(height, 1), math.ceil(rows / columns))
         cells = [table.row(number, each) for number in range(min(rows, height * columns))]
         if rows > len(cells):
             cells[-1] = text(("more: enter lists them all", palette.FAINT))
-        padded = [text(cell, " " * (each + 2 - cell.cell_len)) for cell in cells]
-        lines = [text(*padded[y::height]) for y in range(height)]
-        for line in lines:
-            line.rstrip()
-        return lines
+        return side_by_side([cells[top : top + height] for top in range(0, len(cells), height)], 2)
 
     def digest(self, data: _Data, width: int) -> Text:
         age = text((data.age, palette.FAINT))

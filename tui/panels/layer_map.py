@@ -1,6 +1,7 @@
 """One cell for each layer of a model."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
@@ -9,20 +10,20 @@ from rich.text import Text
 from jobwatch import units
 from jobwatch.model.quantization import LayerId, Run
 from jobwatch.report import palette
-from jobwatch.report.drawing import Piece, height, text
+from jobwatch.report.drawing import Piece, height, sparkline, text
 
 _DONE = ("▇", palette.GOOD)
 _IN_HAND = ("▃", palette.ACTIVE)
 _TO_COME = ("·", palette.FAINT)
 _OUTLIER = ("!", f"{palette.STRONG} reverse {palette.BAD}")
 _CHOSEN = ("◆", palette.STRONG)
-LEGEND = [
-    text(_DONE, " done"),
-    text(_IN_HAND, " in hand"),
-    text(_TO_COME, " to come"),
-    text(_OUTLIER, " outlier"),
-    text(_CHOSEN, " chosen"),
-]
+LEGEND = {
+    "done": text(_DONE, " done"),
+    "in hand": text(_IN_HAND, " in hand"),
+    "to come": text(_TO_COME, " to come"),
+    "outlier": text(_OUTLIER, " outlier"),
+    "chosen": text(_CHOSEN, " chosen"),
+}
 MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
     "error": ("error", units.number),
     "seconds": ("time", units.duration),
@@ -33,11 +34,35 @@ MEASURES: dict[str, tuple[str, Callable[[float], str]]] = {
 
 _HEAT = ("blue", palette.ACTIVE, palette.GOOD, palette.CAUTION, palette.SECOND)
 _GROUP = 10
+_WORTH_A_TREND = 1.1
 
 
 def measured(run: Run, measure: str) -> dict[LayerId, float]:
     figures = ((key, layer.figure(measure)) for key, layer in sorted(run.layers.items()))
     return {key: value for key, value in figures if value is not None and math.isfinite(value)}
+
+
+def trends(run: Run, width: int) -> list[Text]:
+    """A line for each measure that differs between the main tower's layers in a way of its own."""
+    tower = _main_tower(run)
+    lines: dict[str, Text] = {}
+    for measure, (name, written) in MEASURES.items():
+        values = [  # a layer in hand has only part of its sum
+            value
+            for key, value in measured(run, measure).items()
+            if key.tower == tower and run.layers[key].done
+        ]
+        if len(values) > 2 and max(values) > min(values) * _WORTH_A_TREND:
+            span = f"{written(min(values))} to {written(max(values))}"
+            spark = sparkline(values, width - len(span) - 18), palette.ACTIVE
+            label = f"{name} by layer".ljust(16), palette.FAINT
+            lines[sparkline(values, _GROUP**2)] = text(label, spark, "  ", span)
+    return list(lines.values())
+
+
+def _main_tower(run: Run) -> str:
+    towers = Counter(key.tower for key in run.layers)
+    return "text" if "text" in towers else max(towers, key=towers.__getitem__, default="text")
 
 
 @dataclass
@@ -52,12 +77,13 @@ class LayerMap:
         scale = min(values.values(), default=0), max(values.values(), default=0)
         towers = self._towers()
         names = {tower: "" if len(towers) == 1 else f"{tower} " for tower in towers}
-        lead = max((len(names[t]) + len(str(count - 1)) for t, count in towers.items()), default=0)
+        lead = max(map(len, names.values())) + len(str(max(towers.values()) - 1))
         lines = []
+        cell, per_row = _grid(max(towers.values()), width - lead - 2)
         for tower, count in towers.items():
-            cell, per_row = _grid(count, width - lead - 2)
             for first in range(0, count, per_row):
-                pieces: list[Piece] = [(f"{names[tower]}{first}".rjust(lead) + " ", palette.FAINT)]
+                label = ("" if first else names[tower]).ljust(lead - len(str(first))) + str(first)
+                pieces: list[Piece] = [(label + " ", palette.FAINT)]
                 for number in range(first, min(first + per_row, count)):
                     glyph, style = self._cell(LayerId(tower, number), values, scale)
                     pieces.append(" " if number % _GROUP == 0 else None)
@@ -66,10 +92,11 @@ class LayerMap:
         return lines
 
     def _towers(self) -> dict[str, int]:
-        """How many cells each has. A stated total belongs to the largest."""
+        """How many cells each has. A total that is not the sum of them all is the main one's."""
         counts = {key.tower: key.number + 1 for key in sorted(self.run.layers)}
-        largest = max(counts, key=counts.__getitem__, default="text")
-        counts[largest] = max(counts.get(largest, 0), self.run.facts.layers_total or 0)
+        main, total = _main_tower(self.run), self.run.facts.layers_total or 0
+        if not counts or total != sum(counts.values()):
+            counts[main] = max(counts.get(main, 0), total)
         return counts
 
     def _cell(

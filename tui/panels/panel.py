@@ -13,7 +13,7 @@ from jobwatch.model.place import Place
 from jobwatch.report import palette
 from jobwatch.report.drawing import Piece, gauge, joined, text
 from jobwatch.report.table import Table
-from jobwatch.tui.arrangement import FOLDED
+from jobwatch.tui.arrangement import FOLDED, Rows
 from jobwatch.tui.drawn import Drawn
 from jobwatch.tui.footer import Hint
 from jobwatch.tui.scene import Scene
@@ -21,6 +21,7 @@ from jobwatch.tui.scene import Scene
 Data = TypeVar("Data")
 
 TITLE_WIDTH = 13
+_ROOM_FOR_FACTS = 62
 
 
 class Listing(NamedTuple):
@@ -48,8 +49,7 @@ class Panel(Drawn, Generic[Data], can_focus=True):
         """This panel's slice of the scene, or None if the log has nothing for it."""
         raise NotImplementedError
 
-    def wants(self, data: Data, width: int) -> tuple[int, int]:
-        """The fewest and the most rows that the box can use."""
+    def wants(self, data: Data, width: int) -> Rows:
         raise NotImplementedError
 
     def body(self, data: Data, width: int, height: int) -> list[Text]:
@@ -76,10 +76,10 @@ class Panel(Drawn, Generic[Data], can_focus=True):
         """Take the left or right key, if it means something here."""
         return False
 
-    def rows_wanted(self, width: int) -> tuple[int, int]:
+    def rows_wanted(self, width: int) -> Rows:
         assert self.data is not None
-        least, most = self.wants(self.data, width)
-        return min(least, most), most
+        least, best, most = self.wants(self.data, width)
+        return Rows(min(least, best), best, max(best, most))
 
     def listing(self) -> Listing:
         assert self.data is not None
@@ -126,5 +126,5 @@ def gauge_line(fraction: float | None, facts: Text, width: int, style: str) -> T
     """A gauge and its figures. The gauge keeps its length while the figures change."""
     if fraction is None:
         return facts
-    cells = min(max(width - 54, width // 4), max(width - facts.cell_len - 2, 6))
+    cells = min(max(width - _ROOM_FOR_FACTS, width // 7), max(width - facts.cell_len - 2, 6))
     return text(gauge(fraction, cells, style), "  ", facts)

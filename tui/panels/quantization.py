@@ -8,16 +8,17 @@ from textual.binding import Binding, BindingType
 from jobwatch import units
 from jobwatch.analysis.outliers import outliers
 from jobwatch.analysis.progress import MainProgress
-from jobwatch.model.quantization import Layer, Quantizations, Run
+from jobwatch.model.quantization import LayerId, Quantizations, Run
 from jobwatch.report import digests, palette
-from jobwatch.report.drawing import Piece, count_of, joined, percent, sparkline, text, time_left
+from jobwatch.report.drawing import Piece, joined, percent, speed, tally, text, time_left
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels import quantization_tables as tables
-from jobwatch.tui.panels.layer_map import LEGEND, MEASURES, LayerMap, measured
+from jobwatch.tui.panels.layer_map import LEGEND, MEASURES, LayerMap, trends
 from jobwatch.tui.panels.panel import Listing, Panel, gauge_line
+from jobwatch.tui.panels.quantization_choice import Choice
 from jobwatch.tui.scene import Scene
 
-_MOST_RUNS = 8
-_WORTH_A_TREND = 1.1
+_BEST_RUNS = 8
 
 
 class _Data(NamedTuple):
@@ -30,16 +31,24 @@ class _Data(NamedTuple):
         return list(self.section.runs.values())
 
 
+class _Picture(NamedTuple):
+    cells: list[Text]
+    trends: list[Text]
+
+
 class QuantizationPanel(Panel[_Data]):
     TITLE = "Quantization"
     PRIORITY = 3
     HINTS = (("← →", "layer"), ("m", "measure"))
     BINDINGS: ClassVar[list[BindingType]] = [Binding("m", "measure"), Binding("r", "run")]
 
-    _runs_back = 0
-    _layers_on: int | None = None
-    _measure: str | None = None
-    _drawn: tuple[object, list[Text]] = (None, [])
+    def __init__(self) -> None:
+        super().__init__()
+        self._choice = Choice()
+        # Walking every tensor is costly, so what came of it is kept until the run moves.
+        self._pictured: object = None
+        self._pictures: dict[int, _Picture] = {}
+        self._outliers: set[LayerId] = set()
 
     def pick(self, scene: Scene) -> _Data | None:
         section = scene.view.job.quantizations
@@ -51,85 +60,81 @@ class QuantizationPanel(Panel[_Data]):
     def activity_at(self) -> int:
         return self.data.runs[-1].place.offset if self.data else -1
 
-    def wants(self, data: _Data, width: int) -> tuple[int, int]:
-        run = self._run(data)
+    def wants(self, data: _Data, width: int) -> Rows:
+        run, count = self._choice.run(data.runs), len(data.runs)
         if not _has_map(run):
-            return 3, min(len(data.runs), _MOST_RUNS) + 1
-        rows = len(self._map(run, width))
-        return min(rows, 4) + 2, rows + 2 + len(_trends(run, width))
+            return Rows(3, min(count, _BEST_RUNS) + 1, count + 1) if count > 1 else Rows()
+        cells, trend_lines = self._picture(run, width)
+        return Rows(min(len(cells), 4) + 2, len(cells) + 2 + len(trend_lines))
 
     def captions(self, data: _Data) -> tuple[Piece, Piece]:
-        run, count = self._run(data), len(data.runs)
+        run, count = self._choice.run(data.runs), len(data.runs)
         if not _has_map(run):
             return None, units.counted(count, "run")
-        which = f"r: run {count - self._runs_back % count} of {count}" if count > 1 else None
-        by = self._measure and f"by {MEASURES[self._measure][0]}"
-        return digests.run_name(run), joined(which, by, digests.run_layers(run))
+        which = f"r: run {count - self._choice.runs_back % count} of {count}" if count > 1 else None
+        note = joined(self._legend(run), which, digests.run_layers(run), by="   ")
+        return digests.run_name(run), note
 
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
-        run = self._run(data)
+        run = self._choice.run(data.runs)
         if not _has_map(run):
             return tables.runs(data.runs[-max(height - 1, 1) :]).lines(width)
-        cells = self._map(run, width)[: height - 2]
-        trends = _trends(run, width)[: height - 2 - len(cells)]
-        return [self._progress(data, run, width), *cells, *trends, self._last_line(run)]
+        cells, trend_lines = self._picture(run, width)
+        middle = [*cells, *trend_lines][: max(height - 2, 1)]
+        return [self._progress(data, run, width), *middle, self._last_line(run)]
 
     def digest(self, data: _Data, width: int) -> Text:
         runs = data.runs
         count = units.counted(len(runs), "run") if len(runs) > 1 else None
-        return joined(count, digests.quantization(runs[-1]))
+        mark = palette.STEPS["done" if runs[-1].finished else "running"]
+        return text(mark, " ", joined(count, digests.quantization(runs[-1])))
 
     def details(self, data: _Data) -> Listing:
-        if not (layer := self._layer(self._run(data))):
-            runs = data.runs
+        runs = data.runs
+        if not (layer := self._choice.layer(self._choice.run(runs))):
             return Listing(self.titled(), tables.runs(runs), [run.began for run in runs])
         title = self.titled(tables.layer_name(layer), tables.layer_figures(layer))
         return Listing(title, *tables.tensors(layer), keys="← →: layer · ")
 
     def sideways(self, steps: int) -> bool:
-        if not self.data or not (layers := _layers(run := self._run(self.data))):
+        if not self.data or not (run := self._choice.run(self.data.runs)).layers:
             return False
-        at = next(n for n, layer in enumerate(layers) if layer is self._layer(run))
-        self._layers_on = min(max(at + steps, 0), len(layers) - 1)
+        self._choice.step(run, steps)
         self.watch_data()
         return True
 
     def action_measure(self) -> None:
         if self.data:
-            known = [None, *(name for name in MEASURES if measured(self._run(self.data), name))]
-            at = known.index(self._measure) if self._measure in known else 0
-            self._measure = known[(at + 1) % len(known)]
+            self._choice.next_measure(self._choice.run(self.data.runs))
             self.watch_data()
 
     def action_run(self) -> None:
-        self._runs_back, self._layers_on = self._runs_back + 1, None
+        self._choice.next_run()
         self.watch_data()
 
-    def _run(self, data: _Data) -> Run:
-        return data.runs[-1 - self._runs_back % len(data.runs)]
-
-    def _layer(self, run: Run) -> Layer | None:
-        """The one that the user chose, else the one in hand."""
-        if not (layers := _layers(run)):
-            return None
-        if self._layers_on is not None:
-            return layers[min(self._layers_on, len(layers) - 1)]
-        numbered = [layer for layer in layers if layer.id] or layers
-        return max(numbered, key=lambda layer: layer.place.offset)
-
-    def _map(self, run: Run, width: int) -> list[Text]:
-        layer = self._layer(run) if self.has_focus else None
+    def _look_at(self, run: Run) -> LayerId | None:
+        """Forget what is out of date. Returns the layer to mark as chosen."""
+        layer = self._choice.layer(run) if self.has_focus else None
         chosen = layer.id if layer else None
-        key = (id(run), run.place, width, chosen, self._measure)
-        if key != self._drawn[0]:
-            flagged = {outlier.layer for outlier in outliers(run)}
-            lines = LayerMap(run, flagged, self._measure, chosen).lines(width)
-            legend = LEGEND[: 4 if flagged else 3] if not self._measure else []
-            self._drawn = (
-                key,
-                _with_legend(lines, legend if flagged or not run.finished else [], width),
-            )
-        return self._drawn[1]
+        if (key := (id(run), run.place, chosen, self._choice.measure)) != self._pictured:
+            self._pictured, self._pictures = key, {}
+            self._outliers = {outlier.layer for outlier in outliers(run)}
+        return chosen
+
+    def _picture(self, run: Run, width: int) -> _Picture:
+        chosen = self._look_at(run)
+        if width not in self._pictures:
+            cells = LayerMap(run, self._outliers, self._choice.measure, chosen).lines(width)
+            self._pictures[width] = _Picture(cells, trends(run, width))
+        return self._pictures[width]
+
+    def _legend(self, run: Run) -> Text:
+        self._look_at(run)
+        outlier = LEGEND["outlier"] if self._outliers else None
+        if measure := self._choice.measure:
+            return joined(f"▁▄█ {MEASURES[measure][0]}", outlier, by="  ")
+        states = () if run.finished else ("done", "in hand", "to come")
+        return joined(*(LEGEND[state] for state in states), outlier, by="  ")
 
     def _progress(self, data: _Data, run: Run, width: int) -> Text:
         if run.finished:
@@ -141,50 +146,21 @@ class QuantizationPanel(Panel[_Data]):
         facts = joined(
             (percent(progress.fraction), palette.STRONG) if progress.fraction else None,
             run.facts.phase,
-            count_of(progress.done, progress.total, progress.unit),
-            units.rate(progress.rate, progress.unit) if progress.rate else None,
+            tally(progress.done, progress.total, progress.unit),
+            speed(progress.rate, progress.unit),
             time_left(data.seconds_left),
         )
         return gauge_line(progress.fraction, facts, width, palette.ACTIVE)
 
     def _last_line(self, run: Run) -> Text:
-        browsing = self.has_focus and self._layers_on is not None
+        browsing = self.has_focus and self._choice.layers_on is not None
         if run.current and run.in_hand and not browsing and not run.finished:
             return tables.tensor_line(run.current, run.in_hand)
-        layer = self._layer(run)
-        return joined(tables.layer_name(layer), tables.layer_figures(layer)) if layer else text()
+        if not (layer := self._choice.layer(run)):
+            return text()
+        state = "done" if layer.done else "in hand"
+        return joined(tables.layer_name(layer), tables.layer_figures(layer) or state)
 
 
 def _has_map(run: Run) -> bool:
     return bool(run.layers or run.facts.layers_total)
-
-
-def _layers(run: Run) -> list[Layer]:
-    numbered = [layer for _, layer in sorted(run.layers.items())]
-    return [*numbered, run.unnumbered] if run.unnumbered and numbered else numbered
-
-
-def _trends(run: Run, width: int) -> list[Text]:
-    lines = []
-    for measure, (name, written) in MEASURES.items():
-        # A layer in hand has only part of its sum.
-        values = [v for key, v in measured(run, measure).items() if run.layers[key].done]
-        if len(values) > 2 and max(values) > min(values) * _WORTH_A_TREND:
-            span = f"{written(min(values))} to {written(max(values))}"
-            spark = sparkline(values, width - len(span) - 18)
-            label = f"{name} by layer".ljust(16)
-            lines.append(text((label, palette.FAINT), (spark, palette.ACTIVE), "  ", span))
-    return lines
-
-
-def _with_legend(lines: list[Text], legend: list[Text], width: int) -> list[Text]:
-    """The legend stands to the right of the map, where it fits."""
-    if not lines or not legend:
-        return lines
-    each = -(-len(legend) // len(lines))
-    keys = [joined(*legend[n * each : (n + 1) * each], by="  ") for n in range(len(lines))]
-    start = width - max(key.cell_len for key in keys)
-    if start < max(line.cell_len for line in lines) + 2:
-        return lines
-    pairs = zip(lines, keys, strict=True)
-    return [text(line, " " * (start - line.cell_len), key) for line, key in pairs]

@@ -46,7 +46,7 @@ def tensors(layer: Layer) -> tuple[Table, list[Place]]:
     ]
     rows: list[list[Piece]] = [
         [
-            text(palette.STEPS["done" if tensor.done else "running"], " ", tensor.name),
+            text(palette.STEPS["done" if tensor.done else "running"], " ", _tensor_name(tensor)),
             *_cells(tensor.figures),
         ]
         for tensor in listed
@@ -71,7 +71,13 @@ def layer_figures(layer: Layer) -> Text:
 
 def tensor_line(layer: Layer, tensor: Tensor) -> Text:
     name = layer_name(layer) if layer.id else None
-    return joined(joined(name, (tensor.name, palette.STRONG), by="  "), _figures(tensor.figures))
+    return joined(
+        joined(name, (_tensor_name(tensor), palette.STRONG), by="  "), _figures(tensor.figures)
+    )
+
+
+def _tensor_name(tensor: Tensor) -> str:
+    return f"{tensor.name} ×{tensor.count}" if tensor.count > 1 else tensor.name
 
 
 def _figures(figures: Figures) -> Text:
@@ -81,10 +87,11 @@ def _figures(figures: Figures) -> Text:
 
 def _cells(figures: Figures) -> list[str | None]:
     sizes = dict.fromkeys(size for size in (figures.bytes_before, figures.bytes_after) if size)
+    shape = figures.shape or ()
     return [
         " → ".join(map(units.memory, sizes)),
         figures.dtype or (f"{figures.bits:.3g} bits" if figures.bits else None),
         None if figures.error is None else units.number(figures.error),
         None if figures.seconds is None else units.duration(figures.seconds),
-        "×".join(map(str, figures.shape or ())),
+        units.counted(shape[0], "value") if len(shape) == 1 else "×".join(map(str, shape)),
     ]

@@ -7,6 +7,7 @@ from jobwatch.model.stages import Stage
 from jobwatch.report import digests, palette
 from jobwatch.report.drawing import Piece, gauge, joined, text
 from jobwatch.report.table import Column, Table
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels.panel import TITLE_WIDTH, Listing, Panel
 from jobwatch.tui.scene import Scene
 
@@ -15,7 +16,7 @@ _COLUMNS = (
     Column("took", right=True),
     Column("share of the longest", optional=True),
 )
-_MOST_ROWS = 8
+_BEST_ROWS = 8
 
 
 class StagesPanel(Panel[list[Stage]]):
@@ -25,10 +26,10 @@ class StagesPanel(Panel[list[Stage]]):
     def pick(self, scene: Scene) -> list[Stage] | None:
         return list(scene.status.stages) or None
 
-    def wants(self, data: list[Stage], width: int) -> tuple[int, int]:
+    def wants(self, data: list[Stage], width: int) -> Rows:
         if sum(digests.stage(stage, 28).cell_len + 2 for stage in data[-9:]) <= width - TITLE_WIDTH:
-            return 0, 0
-        return 4, min(len(data), _MOST_ROWS)
+            return Rows()
+        return Rows(4, min(len(data), _BEST_ROWS), len(data))
 
     def captions(self, data: list[Stage]) -> tuple[Piece, Piece]:
         return None, f"{sum(stage.state == 'done' for stage in data)}/{len(data)} done"

@@ -8,18 +8,21 @@ from textual.binding import Binding, BindingType
 
 from jobwatch import units
 from jobwatch.analysis.progress import MainProgress
+from jobwatch.model.bars import Bar
 from jobwatch.model.metrics import Metrics
 from jobwatch.model.series import Series
 from jobwatch.model.training import Training
 from jobwatch.report import digests, palette
-from jobwatch.report.drawing import Piece, joined, percent, sparkline, text, time_left
+from jobwatch.report.drawing import Piece, gauge, joined, percent, sparkline, speed, text, time_left
+from jobwatch.tui.arrangement import Rows
 from jobwatch.tui.panels.chart import chart
 from jobwatch.tui.panels.figures import metrics_listing
 from jobwatch.tui.panels.panel import Listing, Panel, gauge_line
 from jobwatch.tui.scene import Scene
 
 _LEAST_CHART_ROWS = 5
-_MOST_CHART_ROWS = 16
+_BEST_CHART_ROWS = 14
+_MOST_CHART_ROWS = 40
 _CHART_SECONDS = 2
 
 
@@ -28,6 +31,7 @@ class _Data(NamedTuple):
     metrics: Metrics
     progress: MainProgress | None
     seconds_left: float | None
+    interlude: Bar | None
     beat: int
     """Changes every few seconds. A chart is costly, so a busy one is redrawn only then."""
 
@@ -46,27 +50,32 @@ class TrainingPanel(Panel[_Data]):
         job = scene.view.job
         if job.training.place is None or not digests.training(job.training):
             return None
-        progress = scene.progress_of("training", "epoch ")
+        progress = scene.training_progress
         left = scene.status.seconds_left if progress else None
-        return _Data(job.training, job.metrics, progress, left, int(scene.now / _CHART_SECONDS))
+        beat = int(scene.now / _CHART_SECONDS)
+        return _Data(job.training, job.metrics, progress, left, _interlude(scene), beat)
 
     def activity_at(self) -> int:
         place = self.data and self.data.training.place
         return place.offset if place else -1
 
-    def wants(self, data: _Data, width: int) -> tuple[int, int]:
-        rows = len(self._head(data, width))
-        if _points(data.training) < 3:
-            return rows, rows
-        return rows + _LEAST_CHART_ROWS, rows + min(_MOST_CHART_ROWS, width // 6)
+    def wants(self, data: _Data, width: int) -> Rows:
+        training, rows = data.training, len(self._head(data, width))
+        if _worth_a_chart(training):
+            best = max(min(_BEST_CHART_ROWS, width // 6), _LEAST_CHART_ROWS)
+            return Rows(rows + _LEAST_CHART_ROWS, rows + best, rows + _MOST_CHART_ROWS)
+        return Rows() if training.step is None and training.epoch is None else Rows(rows, rows)
 
     def captions(self, data: _Data) -> tuple[Piece, Piece]:
-        return None, "log scale" if self._log_scale else None
+        meanwhile = None
+        if bar := data.interlude:
+            meanwhile = joined("meanwhile", gauge(bar.fraction, 8), digests.bar(bar), by=" ")
+        return None, joined(meanwhile, "log scale" if self._log_scale else None)
 
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
         head, training = self._head(data, width), data.training
-        room, points = height - len(head), _points(training)
-        if points < 3 or room < 4:
+        room, points = height - len(head), training.loss.count + training.validation_loss.count
+        if room < 4 or not _worth_a_chart(training):
             return head
         shape, drawn_points, beat = (width, room, self._log_scale), *self._chart_of[1:]
         hardly_changed = beat == data.beat and drawn_points < points < drawn_points * 1.2
@@ -100,7 +109,7 @@ class TrainingPanel(Panel[_Data]):
         facts = joined(
             (percent(fraction), palette.STRONG) if fraction is not None else None,
             digests.training_position(training),
-            units.rate(progress.rate, progress.unit) if progress and progress.rate else None,
+            speed(progress.rate, progress.unit) if progress else None,
             time_left(data.seconds_left),
         )
         losses = joined(
@@ -112,8 +121,17 @@ class TrainingPanel(Panel[_Data]):
         return [line for line in (gauge_line(fraction, facts, width, colour), losses) if line]
 
 
-def _points(training: Training) -> int:
-    return training.loss.count + training.validation_loss.count
+def _worth_a_chart(training: Training) -> bool:
+    return len(training.loss.points()) + len(training.validation_loss.points()) > 2
+
+
+def _interlude(scene: Scene) -> Bar | None:
+    """The bar that the steps are waiting for."""
+    job = scene.view.job
+    bar, stepped = job.bars.items.newest(), job.training.place
+    if not bar or not stepped or bar.finished or bar.place <= stepped:
+        return None
+    return bar if scene.is_part_of_training(bar) else None
 
 
 def _loss(name: str, series: Series, colour: str) -> Text | None:

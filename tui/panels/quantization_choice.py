@@ -1,0 +1,43 @@
+"""Which run, layer and measure the user is looking at."""
+
+from dataclasses import dataclass
+
+from jobwatch.model.quantization import Layer, Run
+from jobwatch.tui.panels.layer_map import MEASURES, measured
+
+
+@dataclass
+class Choice:
+    """Until a key says otherwise, it follows the newest run and the layer in hand."""
+
+    runs_back: int = 0
+    layers_on: int | None = None
+    measure: str | None = None
+
+    def run(self, runs: list[Run]) -> Run:
+        return runs[-1 - self.runs_back % len(runs)]
+
+    def layer(self, run: Run) -> Layer | None:
+        if not (layers := _layers(run)):
+            return None
+        if self.layers_on is not None:
+            return layers[min(self.layers_on, len(layers) - 1)]
+        return max(run.layers.values(), key=lambda layer: layer.place.offset)
+
+    def next_run(self) -> None:
+        self.runs_back, self.layers_on, self.measure = self.runs_back + 1, None, None
+
+    def step(self, run: Run, steps: int) -> None:
+        layers, now = _layers(run), self.layer(run)
+        at = next(number for number, layer in enumerate(layers) if layer is now)
+        self.layers_on = min(max(at + steps, 0), len(layers) - 1)
+
+    def next_measure(self, run: Run) -> None:
+        known = [None, *(name for name in MEASURES if measured(run, name))]
+        at = known.index(self.measure) if self.measure in known else 0
+        self.measure = known[(at + 1) % len(known)]
+
+
+def _layers(run: Run) -> list[Layer]:
+    numbered = [layer for _, layer in sorted(run.layers.items())]
+    return [*numbered, run.unnumbered] if run.unnumbered and numbered else numbered
