@@ -107,7 +107,8 @@ def test_plain_tells_each_change_once_and_ends_with_its_pipe():
         after("Running pipeline stage train\nstep 10/100 loss 3.0\n", "training 10/100")
         assert "stage" not in after("step 50/100 loss 2.0\n", "training 50/100 · 50% · loss 2")
         after(
-            "Traceback (most recent call last):\nRuntimeError: CUDA out of memory.\n",
+            'Traceback (most recent call last):\n  File "fit.py", line 7, in <module>\n'
+            "RuntimeError: CUDA out of memory.\n",
             "✗ failed · Out of GPU memory",
         )
         tail.stdin.close()

@@ -298,7 +298,7 @@ class TestOnATerminal:
             with Terminal(argv, size=(120, 40), env=env) as terminal:
                 for megabytes in (1, 2):
                     index.send_up_to(megabytes * 10**6 + 400_000)
-                    terminal.wait_for(re.compile(rf"heavy\S+whl.*━.* {megabytes}\.\d\D+4\.0 MB"))
+                    terminal.wait_for(re.compile(rf"heavy 1\.0 +━.* {megabytes}\.\d\D+4\.0 MB"))
                     assert terminal.on_alternate_screen
                 index.send_up_to(10**9)
                 assert terminal.wait_exit() == 0

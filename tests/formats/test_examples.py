@@ -50,15 +50,10 @@ def test_an_example_reads_the_same_inside_wrappers(name, example):
         assert len(inside[key]) == len(plain[key])
 
 
-# Their shapes are made of box glyphs, and nothing is left of them without.
-NEED_GLYPHS = ()
-
-
 @each_example
 def test_an_example_reads_the_same_with_its_glyphs_turned_to_question_marks(name, example):
     plain, spoiled = summary_of(example.log), summary_of(example.log.encode("ascii", "replace"))
-    if name not in NEED_GLYPHS:
-        for key in ("outcome", "training", "metrics"):
-            assert spoiled[key] == plain[key]
-        for key in ("downloads", "quantizations", "gpus"):
-            assert len(spoiled[key]) == len(plain[key])
+    for key in ("outcome", "training", "metrics"):
+        assert spoiled[key] == plain[key]
+    for key in ("downloads", "quantizations", "gpus"):
+        assert len(spoiled[key]) == len(plain[key])

@@ -100,6 +100,13 @@ class Pip(Format):
         lists(
             "Downloading torn-4.0-py3-none-any.whl (90.0 MB)\n"
             "   ━━━━╸        31.0/90.0 MB 5.0 MB/s eta 0:00:12\n"
+            "Downloading torn-4.0-py3-none-any.whl (90.0 MB)\n"
+            "   ━╸           12.0/90.0 MB 5.0 MB/s eta 0:00:16",
+            ("torn-4.0-py3-none-any.whl", "running", 12e6, 90e6),
+        ),
+        lists(
+            "Downloading torn-4.0-py3-none-any.whl (90.0 MB)\n"
+            "   ━━━━╸        31.0/90.0 MB 5.0 MB/s eta 0:00:12\n"
             "error: incomplete-download",
             ("torn-4.0-py3-none-any.whl", "failed", 31e6, 90e6),
             also=("errors",),
@@ -133,8 +140,9 @@ class Pip(Format):
         as_pip_does = total is not None or heading.string.startswith(" ")
         if name.endswith(".metadata"):
             yield from self._moved_on(writer)
-        elif heading["verb"] == "Resuming download":
-            news = DownloadAdvanced("pip", name, "running", to_bytes(heading["done"]), total)
+        elif heading["verb"] == "Resuming download" or self._is_in_transit(name, writer):
+            # A server that cannot resume sends the file again, under the usual heading.
+            news = DownloadAdvanced("pip", name, "running", to_bytes(heading["done"]) or 0, total)
             yield self._fetching.put(writer, news)
         elif name.endswith(".whl") or (as_pip_does and name.endswith(_SOURCE_ARCHIVES)):
             yield from self._moved_on(writer)
@@ -143,6 +151,10 @@ class Pip(Format):
             else:
                 news = DownloadAdvanced("pip", name, total_bytes=total, fresh=True)
                 yield self._fetching.put(writer, news)
+
+    def _is_in_transit(self, name: str, writer: str) -> bool:
+        last = self._fetching.get(writer)
+        return last is not None and (last.name, last.state) == (name, "running")
 
     def _moved_on(self, writer: str) -> Iterator[Event]:
         last = self._fetching.pop(writer, None)

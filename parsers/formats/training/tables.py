@@ -15,7 +15,7 @@ from jobwatch.parsers.values import to_float
 
 _HEADING = re.compile(r"[ |]*+(?i:epoch|step)(?:[ |]++[A-Za-z][\w/@-]{0,40}+){2,24}+[ |]*+")
 _ROW = re.compile(r"[ |]*+(\d{1,9}+)(?:/(\d{1,6}+))?[ |]++([^%]{1,400}+)")
-_OWN_BAR = re.compile(r"% [━╸─]{1,80}+ (\d{1,9})/(\d{1,9})")
+_OWN_BAR = re.compile(r"% [━╸─?]{1,80}+ (\d{1,9})/(\d{1,9})")
 _TWO_WORDS = re.compile(r"(?i)\b(train|training|val|valid|validation|test) (?=\w)")
 _YOLO_5_LOSSES = ("box", "obj", "cls")
 _NO_METRICS = ("Instances", "Size", "labels", "img_size", "time")
