@@ -7,8 +7,8 @@ from typing import NamedTuple
 from jobwatch.model import caps
 from jobwatch.parsers.values import CLOCK, clock_seconds
 
-LITERALS = ("%|", "/s]", "/s,", "s/it", "<?,", " [00:")
-"""Every frame holds one of these, or has a unit of its own and no bar."""
+LITERALS = ("%|", "/s]", "/s,", "s/it", "<?,", " [00:", *(f"{digit}s/" for digit in range(10)))
+"""Every frame holds one of these."""
 
 _COUNT = r"\d{1,15}(?:\.\d{1,18})?[kMGTPE]?"
 _FRAME = re.compile(

@@ -49,6 +49,10 @@ _MAP = (
     "Under a measure (m), a taller cell has more of it.",
     "An outlier's error is far above its neighbours' in the same module.",
 )
+_LAST_WORDS = (
+    "A ~ marks an estimate, and a ? something whose end the log never told.",
+    "q or Ctrl-C quits; the job is not harmed.",
+)
 
 
 def _page() -> Group:
@@ -63,7 +67,7 @@ def _page() -> Group:
     parts: list[RenderableType] = []
     for heading, section in sections.items():
         parts += [Text(heading, palette.STRONG), Padding(section, (0, 0, 1, 2))]
-    return Group(*parts, Text("A ~ marks an estimate. q or Ctrl-C quits; the job is not harmed."))
+    return Group(*parts, *map(Text, _LAST_WORDS))
 
 
 class HelpScreen(Screen[None]):

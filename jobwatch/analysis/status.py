@@ -54,6 +54,11 @@ class Status:
         """One word: the outcome where there is one, else the activity."""
         return self.activity if self.outcome == "unfinished" else self.outcome
 
+    @property
+    def over(self) -> bool:
+        """Whatever the log left open is no longer going on."""
+        return self.outcome == "succeeded" or self.activity in ("ended", "quiet")
+
 
 def assess(view: View, now: float) -> Status:
     """A fault in one part of the analysis becomes an alert, and the rest of the answer stands."""

@@ -17,11 +17,11 @@ from jobwatch.report import palette
 from jobwatch.report.drawing import count_of, joined, percent, shortened, text
 
 
-def stage(each: Stage, name_width: int = 40) -> Text:
+def stage(each: Stage, name_width: int, over: bool) -> Text:
     name = each.name if len(each.name) <= name_width else each.name[: name_width - 1] + "…"
     seconds = each.seconds
     took = None if seconds is None else (f" {units.duration(seconds)}", palette.FAINT)
-    return text(palette.STEPS[each.state], " ", name, took)
+    return text(palette.step(each.state, over), " ", name, took)
 
 
 def bar(each: Bar) -> Text:

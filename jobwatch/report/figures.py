@@ -1,5 +1,6 @@
 """Named figures in columns that line up, with their history where there is room for it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ _LONGEST_VALUE = 20
 _NUMBER_WIDTH = 9
 _SHORTEST_HISTORY = 6
 _LONGEST_HISTORY = 40
+_MINOR_PERCENTILE = re.compile(r"(?!50|9[59])\d+th percentile")
 
 
 class Figure(NamedTuple):
@@ -40,6 +42,11 @@ def settings(section: Metrics) -> list[Figure]:
     return [Figure(name, value) for name, (value, _) in section.settings.items()]
 
 
+def notable(figures: Sequence[Figure]) -> list[Figure]:
+    """For a small space: of a run of percentiles, only those that people quote."""
+    return [each for each in figures if not _MINOR_PERCENTILE.fullmatch(each.name)] or [*figures]
+
+
 def rows_needed(figures: Sequence[Figure], width: int) -> int:
     fitting = (n for n in range(1, len(figures)) if _spare(_columns(figures, n), width) >= 0)
     return next(fitting, len(figures))
@@ -48,6 +55,8 @@ def rows_needed(figures: Sequence[Figure], width: int) -> int:
 def grid(figures: Sequence[Figure], width: int, rows: int) -> list[Text]:
     """Down and then across. Columns that do not fit are left out."""
     columns = _columns(figures, max(rows, 1))
+    if _spare(columns, width) < 0:
+        columns = _columns(notable(figures), max(rows, 1))
     while len(columns) > 1 and _spare(columns, width) < 0:
         columns.pop()
     spare = max(_spare(columns, width), 0) // max(len(columns), 1)

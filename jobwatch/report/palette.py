@@ -25,10 +25,16 @@ STATES = {
 }
 """A job's states, the most pressing first."""
 
-STEPS = {
+_STEPS = {
     "running": ("▸", ACTIVE),
     "done": ("✓", GOOD),
     "cached": ("=", FAINT),
     "failed": ("✗", BAD),
 }
+LEFT_OPEN = ("?", FAINT)
 LEVELS = {"warning": ("!", CAUTION), "error": ("✗", BAD)}
+
+
+def step(state: str, over: bool = False) -> tuple[str, str]:
+    """The symbol of a stage, file or run. Nothing is running in a job that is `over`."""
+    return LEFT_OPEN if over and state == "running" else _STEPS[state]

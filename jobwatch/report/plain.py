@@ -67,12 +67,12 @@ def _about(topic: str, line: Text) -> Text:
 def _work(view: View, status: Status) -> Iterator[_Fact]:
     job = view.job
     for stage in status.stages:
-        line = _about("stage", digests.stage(stage, 200))
+        line = _about("stage", digests.stage(stage, 200, status.over))
         yield _Fact(("stage", stage.began.offset), stage.state, stage.place.offset, line)
     for key, each in job.downloads.items.items():
         size = each.total_bytes or each.done_bytes or 0
         if each.state == "failed" or (size >= _LARGE_DOWNLOAD and each.state != "cached"):
-            line = text(palette.STEPS[each.state], " ", joined(each.name, units.size(size)))
+            line = text(palette.step(each.state), " ", joined(each.name, units.size(size)))
             yield _Fact(("file", key), each.state, each.place.offset, _about("download", line))
     if (place := job.downloads.place) and job.downloads.installed:
         line = _about("downloads", digests.downloads(job.downloads))

@@ -79,7 +79,7 @@ def _verdict(view: View, status: Status) -> Iterator[tuple[str, Text]]:
 
 def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Text]]:
     job = view.job
-    stages = [digests.stage(each, width - 12) for each in status.stages]
+    stages = [digests.stage(each, width - 12, status.over) for each in status.stages]
     runs = [digests.quantization(run) for run in job.quantizations.runs.values()]
     bars = [fitted(digests.bar(bar), width) for bar in job.bars.items.values()]
     alerts = [fitted(digests.alert(alert), width) for alert in status.alerts]

@@ -148,3 +148,31 @@ async def test_a_reference_log_replays_from_start_to_end(path):
     async with dashboard(path, replay=briskly) as screen:
         await screen.until(lambda: screen.pilot.app.screen.timeline.playback.fraction == 1)
         assert "succeeded" in screen.text()
+
+
+async def test_a_box_of_one_row_that_folds_gets_its_title_back(log):
+    log.write_text("sort:  36%|###6      | 9/25 [00:03<00:05,  3.00it/s]\n")
+    async with dashboard(log) as screen:
+        assert "╭─ Progress" in screen.text()
+        append(log, "Running pipeline stage fit\n" + steps(1, 50) + "Killed\n")
+        await screen.until("  Progress     ")
+
+
+async def test_nothing_is_shown_as_running_in_a_job_that_is_over(log):
+    log.write_text(
+        "Running pipeline stage deploy\nwarm:  36%|###6      | 9/25 [00:03<00:05,  3.00it/s]\n"
+    )
+    async with dashboard(log) as screen:
+        assert "▸ deploy" in screen.text()
+        append(log, "Job finished at Tue Feb  3 08:15:00 UTC 2026\n")
+        await screen.until("? deploy")
+        assert "Progress" not in screen.text()
+
+
+@pytest.mark.parametrize("size", [(80, 24), (120, 30), (160, 48), (240, 60)])
+async def test_each_nodes_gpus_stand_in_one_column(size):
+    async with dashboard(SAMPLES / "written/two-nodes.log", size) as screen:
+        rows = [
+            re.findall(r" (\d)  [━╸─]{4,} +\d+%  [━╸─]", row) for row in screen.text().split("\n")
+        ]
+    assert [row for row in rows if row] == [[str(index)] * 2 for index in range(8)]

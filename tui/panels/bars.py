@@ -30,6 +30,8 @@ class _Data(NamedTuple):
     bars: list[Bar]
     leading: bool
     """One of them is the job's main activity."""
+    past: bool
+    """The job has gone on to other work."""
 
 
 class BarsPanel(Panel[_Data]):
@@ -37,7 +39,7 @@ class BarsPanel(Panel[_Data]):
     PRIORITY = 4
 
     def pick(self, scene: Scene) -> _Data | None:
-        """The bars that no other panel shows already."""
+        """The bars that no other panel shows, less those that a successful job left half drawn."""
         job = scene.view.job
         labels = {run.tool for run in job.quantizations.runs.values()}
         totals: set[float | None] = {job.training.total_steps}
@@ -47,12 +49,15 @@ class BarsPanel(Panel[_Data]):
             bar
             for bar in job.bars.items.values()
             if bar.frame.label not in labels
+            and (bar.finished or bar.fraction is None or scene.status.outcome != "succeeded")
             and not scene.is_part_of_training(bar)
             and not (bar.frame.unit == "B" and _is_a_download(bar, job.downloads))
             and not (bar.frame.total and bar.frame.total in totals and len(bar.writers) == 1)
         ]
         leading = scene.progress_of(*(bar.frame.label or "progress" for bar in bars))
-        return _Data(bars, bool(leading)) if bars else None
+        still = scene.status.outcome != "unfinished" or all(b.finished for b in bars[-_BEST_ROWS:])
+        past = still and not leading and scene.status.progress is not None
+        return _Data(bars, bool(leading), past) if bars else None
 
     def activity_at(self) -> int:
         return self.data.bars[-1].place.offset if self.data and self.data.leading else -1
@@ -63,7 +68,8 @@ class BarsPanel(Panel[_Data]):
         return self.PRIORITY + 5 * all(bar.finished for bar in newest)
 
     def wants(self, data: _Data, width: int) -> Rows:
-        return Rows(2, min(len(data.bars), _BEST_ROWS), len(data.bars))
+        count = len(data.bars)
+        return Rows() if data.past else Rows(2, min(count, _BEST_ROWS), count)
 
     def captions(self, data: _Data) -> tuple[Piece, Piece]:
         return None, units.counted(len(data.bars), "bar") if len(data.bars) > 2 else None

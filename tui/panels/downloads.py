@@ -1,6 +1,7 @@
 """A bar for each file in transit; finished ones fold into totals."""
 
 import re
+from typing import NamedTuple
 
 from rich.text import Text
 
@@ -25,40 +26,48 @@ _WORDS = {"cached": ("cached", palette.FAINT), "failed": ("failed", palette.BAD)
 _WHEEL = re.compile(r"([^-]+)-([^-]+)-.*\.whl")
 
 
-class DownloadsPanel(Panel[Downloads]):
+class _Data(NamedTuple):
+    section: Downloads
+    over: bool
+
+
+class DownloadsPanel(Panel[_Data]):
     TITLE = "Downloads"
     PRIORITY = 5
 
-    def pick(self, scene: Scene) -> Downloads | None:
+    def pick(self, scene: Scene) -> _Data | None:
         section = scene.view.job.downloads
-        return section if section.items else None
+        return _Data(section, scene.status.over) if section.items else None
 
     def activity_at(self) -> int:
-        return self.data.place.offset if self.data and self.data.place else -1
+        place = self.data and self.data.section.place
+        return place.offset if place else -1
 
-    def wants(self, data: Downloads, width: int) -> Rows:
-        return Rows(3, min(len(data.items), _BEST_ROWS), len(data.items))
+    def wants(self, data: _Data, width: int) -> Rows:
+        count = len(data.section.items)
+        return Rows(3, min(count, _BEST_ROWS), count)
 
-    def captions(self, data: Downloads) -> tuple[Piece, Piece]:
-        tools = dict.fromkeys(each.tool for each in data.items.values())
-        return ", ".join(tools), digests.downloads(data)
+    def captions(self, data: _Data) -> tuple[Piece, Piece]:
+        tools = dict.fromkeys(each.tool for each in data.section.items.values())
+        return ", ".join(tools), digests.downloads(data.section)
 
-    def body(self, data: Downloads, width: int, height: int) -> list[Text]:
+    def body(self, data: _Data, width: int, height: int) -> list[Text]:
         """What is in transit, then the largest of the rest."""
-        running = [each for each in data.items.values() if each.state == "running"][-height:]
-        rest = [each for each in _largest_first(data) if each.state != "running"]
-        rows = [_row(each, width // 8) for each in [*running, *rest][:height]]
+        running = [each for each in data.section.items.values() if each.state == "running"]
+        rest = [each for each in _largest_first(data.section) if each.state != "running"]
+        rows = [_row(each, width // 8, data.over) for each in [*running[-height:], *rest][:height]]
         return Table(_COLUMNS, rows, headed=False).lines(width)
 
-    def digest(self, data: Downloads, width: int) -> Text:
-        newest = data.items.newest()
+    def digest(self, data: _Data, width: int) -> Text:
+        newest = data.section.items.newest()
         active = _short_name(newest) if newest and newest.state == "running" else None
-        return joined(digests.downloads(data), active)
+        return joined(digests.downloads(data.section), active)
 
-    def details(self, data: Downloads) -> Listing:
-        listed = _largest_first(data)
-        table = Table(_COLUMNS, [_row(each, 10) for each in listed])
-        return Listing(self.titled(digests.downloads(data)), table, [e.place for e in listed])
+    def details(self, data: _Data) -> Listing:
+        listed = _largest_first(data.section)
+        table = Table(_COLUMNS, [_row(each, 10, data.over) for each in listed])
+        title = self.titled(digests.downloads(data.section))
+        return Listing(title, table, [each.place for each in listed])
 
 
 def _largest_first(section: Downloads) -> list[Download]:
@@ -70,15 +79,17 @@ def _short_name(each: Download) -> str:
     return f"{wheel[1]} {wheel[2]}" if wheel else each.name
 
 
-def _row(each: Download, cells: int) -> list[Piece]:
+def _row(each: Download, cells: int, over: bool) -> list[Piece]:
     done, total = each.done_bytes, each.total_bytes
     unfinished = each.state in ("running", "failed")
     partly = unfinished and done is not None
     size = total or done
     return [
-        text(palette.STEPS[each.state], " ", _short_name(each)),
+        text(palette.step(each.state, over), " ", _short_name(each)),
         gauge(each.fraction, cells) if unfinished and each.fraction is not None else None,
         count_of(done or 0, total, "B") if partly else units.size(size) if size else None,
         speed(each.rate, "B"),
-        time_left(each.remaining) if each.state == "running" else _WORDS.get(each.state),
+        time_left(each.remaining)
+        if each.state == "running" and not over
+        else _WORDS.get(each.state),
     ]

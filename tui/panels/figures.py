@@ -55,7 +55,7 @@ class FiguresPanel(Panel[_Data]):
     def digest(self, data: _Data, width: int) -> Text:
         """Whole figures only."""
         line = text()
-        for name, value, _ in data.shown:
+        for name, value, _ in figures.notable(data.shown):
             longer = joined(line, text((name, palette.FAINT), " ", value), by="  ")
             if line and longer.cell_len > width:
                 break

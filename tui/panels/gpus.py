@@ -1,7 +1,7 @@
 """The GPUs at their last sample, grouped by node."""
 
 import math
-from itertools import groupby
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from rich.text import Text
@@ -26,8 +26,13 @@ _COLUMNS = (
     Column("util history", optional=True),
 )
 _SIDE_BY_SIDE_WIDTH = 37
+_FULL_WIDTH = 70
 _LIVE_SECONDS = 15
+_NODE_ROWS = 9  # eight GPUs and their headings
 _BEST_ROWS = 18
+_MOST_ROWS = 45
+
+_Block = list[Gpu]
 
 
 class _Data(NamedTuple):
@@ -55,24 +60,33 @@ class GpusPanel(Panel[_Data]):
         return _Data(gpus, f"as of {'over ' * age.at_least}{units.roughly(age.seconds)} ago")
 
     def wants(self, data: _Data, width: int) -> Rows:
-        rows = len(data.gpus) + len({gpu.node for gpu in data.gpus})
-        packed = math.ceil(rows / _columns(width))
-        least, best = (rows if rows <= unpacked else packed for unpacked in (5, 9))
-        return Rows(min(least, 9), min(best, _BEST_ROWS), best)
+        """At best each node is in one piece; at least all GPUs are there."""
+        nodes = _by_node(data.gpus)
+        stacked, tallest = len(data.gpus) + len(nodes), max(map(len, nodes)) + 1
+        heights = range(2, min(stacked, _MOST_ROWS) + 1)
+        fitting = [rows for rows in heights if len(_packed(nodes, rows)) <= _columns(width)]
+        fitting = fitting or [_MOST_ROWS]
+        whole = next((rows for rows in fitting if rows >= min(tallest, _NODE_ROWS)), fitting[-1])
+        least = (
+            stacked if stacked <= 5 else min(fitting[0], _NODE_ROWS if _columns(width) > 1 else 4)
+        )
+        return Rows(least, stacked if stacked <= _NODE_ROWS else min(whole, _BEST_ROWS), whole)
 
     def captions(self, data: _Data) -> tuple[Piece, Piece]:
         return digests.gpu_kinds(data.gpus), data.age
 
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
-        rows = len(data.gpus) + len({gpu.node for gpu in data.gpus})
-        columns = min(math.ceil(rows / max(height, 1)), _columns(width))
-        each = (width + 2) // columns - 2
-        table = Table(_COLUMNS, _grouped_rows(data.gpus, compact=columns > 1), headed=False)
-        height = min(max(height, 1), math.ceil(rows / columns))
-        cells = [table.row(number, each) for number in range(min(rows, height * columns))]
-        if rows > len(cells):
-            cells[-1] = text(("more: enter lists them all", palette.FAINT))
-        return side_by_side([cells[top : top + height] for top in range(0, len(cells), height)], 2)
+        packed = _packed(_by_node(data.gpus), max(height, 2))
+        columns = packed[: _columns(width)]
+        each = (width + 2) // len(columns) - 2
+        compact = len(columns) > 1 and each < _FULL_WIDTH
+        rows = _headed_rows([block for column in columns for block in column], compact)
+        gap = 2 if compact or len(columns) == 1 else 6
+        lines = iter(Table(_COLUMNS, rows, headed=False).lines(each + 2 - gap))
+        drawn = [list(islice(lines, len(column) + sum(map(len, column)))) for column in columns]
+        if len(packed) > len(columns):
+            drawn[-1][height - 1 :] = [text(("more: enter lists them all", palette.FAINT))]
+        return side_by_side(drawn, gap)
 
     def digest(self, data: _Data, width: int) -> Text:
         age = text((data.age, palette.FAINT))
@@ -90,18 +104,37 @@ def _columns(width: int) -> int:
     return max((width + 2) // (_SIDE_BY_SIDE_WIDTH + 2), 1)
 
 
-def _grouped_rows(gpus: list[Gpu], compact: bool) -> list[list[Piece]]:
-    """Each node has a row of headings, led by its name."""
-    body = [_row(gpu, compact) for gpu in gpus]
-    used = [any(row[number] for row in body) for number in range(len(_COLUMNS))]
+def _by_node(gpus: list[Gpu]) -> list[_Block]:
+    return [list(members) for _, members in groupby(gpus, lambda gpu: gpu.node)]
+
+
+def _packed(nodes: list[_Block], height: int) -> list[list[_Block]]:
+    """Columns of blocks, each under a row of headings. A node too tall is cut into equal blocks."""
+    columns: list[list[_Block]] = []
+    room = 0
+    for node in nodes:
+        size = math.ceil(len(node) / math.ceil(len(node) / (height - 1)))
+        for block in (node[first : first + size] for first in range(0, len(node), size)):
+            if len(block) >= room:
+                columns.append([])
+                room = height
+            columns[-1].append(block)
+            room -= len(block) + 1
+    return columns
+
+
+def _headed_rows(blocks: list[_Block], compact: bool) -> list[list[Piece]]:
+    """Each block has a row of headings, led by its node's name."""
+    bodies = [[_row(gpu, compact) for gpu in block] for block in blocks]
     headings: list[Piece] = [
-        (column.heading, palette.FAINT) if use else None
-        for column, use in zip(_COLUMNS, used, strict=True)
+        (column.heading, palette.FAINT) if any(row[n] for body in bodies for row in body) else None
+        for n, column in enumerate(_COLUMNS)
     ]
     rows: list[list[Piece]] = []
-    for node, members in groupby(zip(gpus, body, strict=True), lambda pair: pair[0].node):
+    for block, body in zip(blocks, bodies, strict=True):
+        node = block[0].node
         name = (shortened(node, 7 if compact else 16), palette.STRONG) if node else headings[0]
-        rows += [[name, *headings[1:]], *(row for _, row in members)]
+        rows += [[name, *headings[1:]], *body]
     return rows
 
 

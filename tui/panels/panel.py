@@ -95,6 +95,7 @@ class Panel(Drawn, Generic[Data], can_focus=True):
             self.set_class(region.height == FOLDED, "-folded")
             self.styles.offset = region.offset
             self.styles.width, self.styles.height = region.size
+            self.redraw()  # a box of one row and a folded panel have the same size inside
 
     def watch_data(self) -> None:
         if self.data is not None:

@@ -25,6 +25,7 @@ class _Data(NamedTuple):
     section: Quantizations
     progress: MainProgress | None
     seconds_left: float | None
+    over: bool
 
     @property
     def runs(self) -> list[Run]:
@@ -55,7 +56,8 @@ class QuantizationPanel(Panel[_Data]):
         if not (run := section.runs.newest()):
             return None
         progress = None if run.finished else scene.progress_of("quantizing", run.facts.phase)
-        return _Data(section, progress, scene.status.seconds_left if progress else None)
+        status = scene.status
+        return _Data(section, progress, status.seconds_left if progress else None, status.over)
 
     def activity_at(self) -> int:
         return self.data.runs[-1].place.offset if self.data else -1
@@ -78,7 +80,7 @@ class QuantizationPanel(Panel[_Data]):
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
         run = self._choice.run(data.runs)
         if not _has_map(run):
-            return tables.runs(data.runs[-max(height - 1, 1) :]).lines(width)
+            return tables.runs(data.runs[-max(height - 1, 1) :], data.over).lines(width)
         cells, trend_lines = self._picture(run, width)
         middle = [*cells, *trend_lines][: max(height - 2, 1)]
         return [self._progress(data, run, width), *middle, self._last_line(run)]
@@ -86,13 +88,13 @@ class QuantizationPanel(Panel[_Data]):
     def digest(self, data: _Data, width: int) -> Text:
         runs = data.runs
         count = units.counted(len(runs), "run") if len(runs) > 1 else None
-        mark = palette.STEPS["done" if runs[-1].finished else "running"]
+        mark = palette.step("done" if runs[-1].finished else "running", data.over)
         return text(mark, " ", joined(count, digests.quantization(runs[-1])))
 
     def details(self, data: _Data) -> Listing:
         runs = data.runs
         if not (layer := self._choice.layer(self._choice.run(runs))):
-            return Listing(self.titled(), tables.runs(runs), [run.began for run in runs])
+            return Listing(self.titled(), tables.runs(runs, data.over), [run.began for run in runs])
         title = self.titled(tables.layer_name(layer), tables.layer_figures(layer))
         return Listing(title, *tables.tensors(layer), keys="← →: layer · ")
 

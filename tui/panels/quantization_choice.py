@@ -22,7 +22,7 @@ class Choice:
             return None
         if self.layers_on is not None:
             return layers[min(self.layers_on, len(layers) - 1)]
-        return max(run.layers.values(), key=lambda layer: layer.place.offset)
+        return max(run.layers.values(), key=lambda layer: (layer.place.offset, layer.id))
 
     def next_run(self) -> None:
         self.runs_back, self.layers_on, self.measure = self.runs_back + 1, None, None

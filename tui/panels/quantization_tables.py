@@ -26,10 +26,10 @@ _TENSOR_COLUMNS = (
 )
 
 
-def runs(listed: list[Run]) -> Table:
+def runs(listed: list[Run], over: bool) -> Table:
     rows: list[list[Piece]] = [
         [
-            text(palette.STEPS["done" if run.finished else "running"], " ", run.tool),
+            text(palette.step("done" if run.finished else "running", over), " ", run.tool),
             run.facts.model and shortened(run.facts.model, 36),
             run.facts.scheme,
             digests.run_layers(run),
@@ -46,7 +46,7 @@ def tensors(layer: Layer) -> tuple[Table, list[Place]]:
     ]
     rows: list[list[Piece]] = [
         [
-            text(palette.STEPS["done" if tensor.done else "running"], " ", _tensor_name(tensor)),
+            text(palette.step("done" if tensor.done else "running"), " ", _tensor_name(tensor)),
             *_cells(tensor.figures),
         ]
         for tensor in listed

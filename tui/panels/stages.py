@@ -1,5 +1,7 @@
 """The steps of a pipeline, with how long each took."""
 
+from typing import NamedTuple
+
 from rich.text import Text
 
 from jobwatch import units
@@ -17,48 +19,57 @@ _COLUMNS = (
     Column("share of the longest", optional=True),
 )
 _BEST_ROWS = 8
+_MOST_IN_A_LINE = 12
 
 
-class StagesPanel(Panel[list[Stage]]):
+class _Data(NamedTuple):
+    stages: tuple[Stage, ...]
+    over: bool
+
+    def briefly(self) -> list[Text]:
+        return [digests.stage(stage, 28, self.over) for stage in self.stages[-_MOST_IN_A_LINE:]]
+
+    def rows(self, last: int, cells: int) -> list[list[Piece]]:
+        longest = max(stage.seconds or 0 for stage in self.stages)
+        return [
+            [
+                text(palette.step(stage.state, self.over), " ", stage.name),
+                None if stage.seconds is None else units.duration(stage.seconds),
+                gauge(stage.seconds / longest, cells) if longest and stage.seconds else None,
+            ]
+            for stage in self.stages[-last:]
+        ]
+
+
+class StagesPanel(Panel[_Data]):
     TITLE = "Stages"
     PRIORITY = 6
 
-    def pick(self, scene: Scene) -> list[Stage] | None:
-        return list(scene.status.stages) or None
+    def pick(self, scene: Scene) -> _Data | None:
+        return _Data(scene.status.stages, scene.status.over) if scene.status.stages else None
 
-    def wants(self, data: list[Stage], width: int) -> Rows:
-        if sum(digests.stage(stage, 28).cell_len + 2 for stage in data[-9:]) <= width - TITLE_WIDTH:
+    def wants(self, data: _Data, width: int) -> Rows:
+        if sum(each.cell_len + 2 for each in data.briefly()) <= width - TITLE_WIDTH:
             return Rows()
-        return Rows(4, min(len(data), _BEST_ROWS), len(data))
+        return Rows(4, min(len(data.stages), _BEST_ROWS), len(data.stages))
 
-    def captions(self, data: list[Stage]) -> tuple[Piece, Piece]:
-        return None, f"{sum(stage.state == 'done' for stage in data)}/{len(data)} done"
+    def captions(self, data: _Data) -> tuple[Piece, Piece]:
+        done = sum(stage.state == "done" for stage in data.stages)
+        return None, f"{done}/{len(data.stages)} done"
 
-    def body(self, data: list[Stage], width: int, height: int) -> list[Text]:
-        return Table(_COLUMNS, _rows(data[-height:], 16), headed=False).lines(width)
+    def body(self, data: _Data, width: int, height: int) -> list[Text]:
+        return Table(_COLUMNS, data.rows(height, 16), headed=False).lines(width)
 
-    def digest(self, data: list[Stage], width: int) -> Text:
+    def digest(self, data: _Data, width: int) -> Text:
         """The newest stages that fit."""
-        line = text()
-        for count, stage in enumerate(reversed(data), 1):
-            longer = joined(digests.stage(stage, 28), line, by="  ")
-            if line and longer.cell_len > width - (5 if count < len(data) else 0):
-                return joined((f"+{len(data) - count + 1}", palette.FAINT), line, by="  ")
-            line = longer
-        return line
+        line, earlier = text(), len(data.stages)
+        for each in reversed(data.briefly()):
+            longer = joined(each, line, by="  ")
+            if line and longer.cell_len > width - (5 if earlier > 1 else 0):
+                break
+            line, earlier = longer, earlier - 1
+        return joined((f"+{earlier}", palette.FAINT) if earlier else None, line, by="  ")
 
-    def details(self, data: list[Stage]) -> Listing:
-        places = [stage.began for stage in data]
-        return Listing(self.titled(), Table(_COLUMNS, _rows(data, 20)), places, len(data) - 1)
-
-
-def _rows(stages: list[Stage], cells: int) -> list[list[Piece]]:
-    longest = max(stage.seconds or 0 for stage in stages)
-    return [
-        [
-            text(palette.STEPS[stage.state], " ", stage.name),
-            None if stage.seconds is None else units.duration(stage.seconds),
-            gauge(stage.seconds / longest, cells) if longest and stage.seconds else None,
-        ]
-        for stage in stages
-    ]
+    def details(self, data: _Data) -> Listing:
+        count, places = len(data.stages), [stage.began for stage in data.stages]
+        return Listing(self.titled(), Table(_COLUMNS, data.rows(count, 20)), places, count - 1)

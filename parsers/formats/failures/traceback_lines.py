@@ -21,6 +21,7 @@ _FRAME = re.compile(
 _RICH_FRAME = re.compile(r"(?P<path>\S{1,1000}\.py):(?P<number>\d{1,9}) in (?P<function>\S{1,200})")
 _NOT_THE_USERS = re.compile(
     r"(?:site|dist)-packages|/lib(?:64)?/python\d|\\[Ll]ib\\|^<|/bin/[\w-]+$|\.pyx$"
+    r"|/torchinductor_|/transformers_modules/"
 )
 
 
