@@ -7,13 +7,13 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from benchmarks import inside, logs, viewer
+from benchmarks import hostile, inside, logs, viewer
 from benchmarks.inside import JOBWATCH
 from jobwatch.cli import OBJECTS_BETWEEN_COLLECTIONS
 from support.logs import SAMPLES
 
 _PEERS = {"lnav": "lnav", "toolong": "tl"}
-_PARTS = ("viewers", "reading", "seeking", "jobs", "soak")
+_PARTS = ("viewers", "reading", "seeking", "jobs", "hostile", "soak")
 _MEGABYTE = 10**6
 
 
@@ -74,6 +74,8 @@ def main() -> None:
             many_jobs(folder)
         if "viewers" in parts:
             viewers(mix, folder, asked.megabytes)
+        if "hostile" in parts:
+            report("lines of 16 KiB made to be slow", hostile.dearest_line())
         if "soak" in parts:
             report("soak", inside.soak(logs.mixed(mix), folder / "big.log"))
 
