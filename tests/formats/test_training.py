@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -136,3 +137,9 @@ def test_mangled_lines_never_fault_a_format():
             at = chance.randrange(len(log))
             log = log[:at] + chance.choice(damage) + log[at + chance.randrange(4) :]
         assert not [a for a in summary_of(log)["alerts"] if OWN_FAULT in a["text"]], log
+
+
+def test_one_figures_minus_infinity_is_not_anothers():
+    metrics = job_of("step 4 loss=0.5 grad_norm=inf reward=-inf kl=-inf").metrics.items
+    figures = [metrics[name].series.last for name in ("grad_norm", "reward", "kl")]
+    assert figures == [math.inf, -math.inf, -math.inf]

@@ -1,5 +1,6 @@
 """Finds the named numbers in a line's template: its text with the numbers taken out."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,8 +11,9 @@ NUMBER = re.compile(
     r"[0-9]{0,17}+(?:,[0-9]{3}(?![0-9])){0,5}+(?:\.[0-9]{1,30}+)?+(?:[eE][-+]?[0-9]{1,3}+)?)"
 )
 
-# A slot is an index into [None, nan, inf, *the line's numbers].
-NOTHING, NAN, INF, FIRST_NUMBER = range(4)
+# A slot is an index into these constants, followed by the line's numbers.
+CONSTANTS = (None, math.nan, math.inf, -math.inf)
+NOTHING, NAN, INF, MINUS_INF, FIRST_NUMBER = range(5)
 
 CLOCK = "elapsed timestamp"
 """The name given to each part of `elapsed 1:02:03`."""
@@ -21,7 +23,7 @@ _BASE = 0xF0000
 SLOT = "[\U000f0000-\U000fffff]"
 _OWN_SLOTS = re.compile(SLOT)
 _NOT_FINITE = re.compile(
-    r"""(?:(?<=[:=])|(?<=loss)|(?<=norm))([ '"(\[]{0,12}+(?:tensor\()?-?)(nan|inf)(?:inity)?\b""",
+    r"""(?:(?<=[:=])|(?<=loss)|(?<=norm))([ '"(\[]{0,12}+(?:tensor\()?)(-?(?:nan|inf))(?:inity)?\b""",
     re.IGNORECASE,
 )
 _ELAPSED_CLOCK = re.compile(rf"(?i)\belapsed(?:[ _]time)?[ :=]{{1,4}}({SLOT}):({SLOT}):({SLOT})")
@@ -97,7 +99,7 @@ def template_of(texts: Sequence[str]) -> str:
 
 
 def _as_slot(found: re.Match[str]) -> str:
-    return found[1] + chr(_BASE + (NAN if found[2].lower() == "nan" else INF))
+    return found[1] + chr(_BASE + {"inf": INF, "-inf": MINUS_INF}.get(found[2].lower(), NAN))
 
 
 def fields_of(template: str) -> tuple[list[Field], str]:

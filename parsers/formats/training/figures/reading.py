@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from jobwatch.model import caps
 from jobwatch.model.training import Trained
-from jobwatch.parsers.formats.training.figures.fields import NUMBER
+from jobwatch.parsers.formats.training.figures.fields import CONSTANTS, NUMBER
 from jobwatch.parsers.formats.training.figures.layout import Layout, layout_of
 
 _LONGEST_LINE = 4_000
@@ -30,9 +30,9 @@ def read(text: str) -> Reading | None:
         return None
     slots: list[Any]
     try:
-        slots = [None, math.nan, math.inf, *map(float, parts[1::2])]
+        slots = [*CONSTANTS, *map(float, parts[1::2])]
     except ValueError:
-        slots = [None, math.nan, math.inf, *(float(n.replace(",", "")) for n in parts[1::2])]
+        slots = [*CONSTANTS, *(float(n.replace(",", "")) for n in parts[1::2])]
     for slot, factor in layout.factors:
         slots[slot] *= factor
 
@@ -45,7 +45,7 @@ def read(text: str) -> Reading | None:
         trained.step, trained.within_epoch = _count(slots[layout.step]), layout.within_epoch
         if layout.total_steps and trained.step is not None:
             trained.total_steps = _count(slots[layout.total_steps])
-    if layout.epoch and slots[layout.epoch] < _LARGEST_COUNT:
+    if layout.epoch and 0 <= slots[layout.epoch] < _LARGEST_COUNT:
         trained.epoch = slots[layout.epoch]
         trained.epochs_from_zero = layout.lightning
         if layout.total_epochs:
