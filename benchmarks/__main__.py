@@ -1,6 +1,7 @@
 """Prints the figures of docs/measurements.md."""
 
 import argparse
+import compileall
 import gc
 import shutil
 import tempfile
@@ -62,6 +63,8 @@ def main() -> None:
     parser.add_argument("--only", choices=_PARTS, action="append")
     asked = parser.parse_args()
     mix, parts = asked.logs or sorted(SAMPLES.rglob("*.log")), asked.only or _PARTS
+    for package in ("jobwatch", "parsers", "tui"):  # an installed package has its bytecode
+        compileall.compile_dir(SAMPLES.parent / package, quiet=1)
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

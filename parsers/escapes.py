@@ -8,8 +8,10 @@ from jobwatch.inert import inert
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,2}[@-~]|[\]P^_X][^\x07\x1b]*+(?:\x07|\x1b\\)?|[ -/]{0,2}[0-~])"
 )
+_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Web pages and some loggers drop the ESC byte or spell it out.
-_LOST_ESC = re.compile(r"\[((?:\d{1,3}(?:;\d{1,3}){0,10})?m|\?25[hl]|[012]?K|\d?A)")
+# `[m`, `[K` and `[A` also begin ordinary words in brackets.
+_LOST_ESC = re.compile(r"\[(?=\d{1,3}+(?:;\d{1,3}+){0,10}+m|\?25[hl]|[012]K|\dA|[mKA](?![^\W\d_]))")
 _SIGN_OF_LOST_ESC = re.compile(
     r"\[[03?2KA](?:(?<=0)0?m|(?<=3)9m|25[hl]|(?<=[02])K|(?<=K)\b|(?<=A)$)"
 )
@@ -31,14 +33,8 @@ def decode(raw: bytes) -> str:
         for spelled in _SPELLED_ESC:
             if spelled in text:
                 text = text.replace(spelled, "[")
-        return _LOST_ESC.sub(_restored, text)
+        return _LOST_ESC.sub("\x1b[", text)
     return text
-
-
-def _restored(found: re.Match[str]) -> str:
-    # `[m`, `[K` and `[A` also begin ordinary words in brackets.
-    begins_word = len(found[1]) == 1 and found.string[found.end() : found.end() + 1].isalpha()
-    return found[0] if begins_word else "\x1b" + found[0]
 
 
 def plain(text: str) -> str:
@@ -58,6 +54,3 @@ def coloured(text: str) -> list[str]:
         at = escape.end()
     pieces[-1] += inert(text[at:])
     return pieces
-
-
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")

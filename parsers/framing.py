@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from jobwatch.model import caps
 from jobwatch.model.place import NO_ORIGIN, Origin, Place
@@ -14,6 +15,7 @@ _WRAPPER_BYTES = 400
 _GH_COLUMNS = re.compile(r"[^\t]{1,120}\t[^\t]{1,200}\t\ufeff?(?=20\d\d-\d\d-\d\dT)")
 
 
+@lru_cache(maxsize=4)  # a bar is often drawn again unchanged
 def unwrap(raw: bytes) -> tuple[str, Origin, float | None, int]:
     """A line's plain text, writer, time and nesting."""
     text = decode(raw)

@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.screen import Screen
 
-from jobwatch.analysis.status import assess
+from jobwatch.analysis.status import Assessor
 from jobwatch.follow.session import Moment, Session
 from jobwatch.model.view import View
 from jobwatch.report.text import report_as_string
@@ -89,8 +89,8 @@ class JobScreen(Screen[None]):
     ) -> None:
         super().__init__()
         self._session, self._clock, self._from_list = session, clock, from_list
-        self._view = View(session.source.name, loading=True)
-        self.scene = Scene(self._view, assess(self._view, 0), 0)
+        self._assessor = Assessor(View(session.source.name, loading=True))
+        self.scene = Scene(self._assessor.view, self._assessor.at(0), 0)
         self.top_line, self.workspace = TopLine(), Workspace(session.source)
         self.timeline, self.hints, self.prompt = Timeline(session), KeyHints(), Prompt()
         self.log_pane = self.workspace.log_pane
@@ -98,7 +98,7 @@ class JobScreen(Screen[None]):
     @property
     def busy(self) -> bool:
         """Whether something that was asked for has yet to reach the screen."""
-        return self._view.loading or self._session.busy or self.log_pane.pager.busy
+        return self.scene.view.loading or self._session.busy or self.log_pane.pager.busy
 
     def compose(self) -> ComposeResult:
         yield from (self.top_line, self.workspace, self.timeline, self.hints, self.prompt)
@@ -115,7 +115,7 @@ class JobScreen(Screen[None]):
 
     def on_job_screen_published(self, published: Published) -> None:
         moment = published.moment
-        view = self._view = moment.view
+        view, self._assessor = moment.view, Assessor(moment.view)
         self.timeline.playback = moment.playback
         self.log_pane.extend(view.source.size if view.loading else view.read, moment.index)
         self._show()
@@ -123,11 +123,12 @@ class JobScreen(Screen[None]):
             self.post_message(self.Ended())
 
     def _show(self) -> None:
-        now = self._clock()
-        scene = self.scene = Scene(self._view, assess(self._view, now), now)
+        before, now = self.scene, self._clock()
+        scene = self.scene = Scene(self._assessor.view, self._assessor.at(now), now)
         self.top_line.scene = scene
         self.workspace.show(scene)
-        self._lay_out()
+        if not scene.differs_only_in_time_from(before):
+            self._lay_out()
         if not self._from_list:
             self.post_message(Standing({scene.view.name: scene.status}, scene.view.rewound))
 

@@ -1,5 +1,6 @@
 """All that the widgets of one job draw from."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from jobwatch.analysis.progress import MainProgress
@@ -12,6 +13,13 @@ class Scene(NamedTuple):
     view: View
     status: Status
     now: float
+
+    def differs_only_in_time_from(self, other: "Scene") -> bool:
+        mine, theirs = (
+            replace(scene.status, quiet_seconds=None, elapsed=None, seconds_to_limit=None)
+            for scene in (self, other)
+        )
+        return self.view is other.view and mine == theirs
 
     def progress_of(self, *labels: str | None) -> MainProgress | None:
         """The main activity, if its label begins with one of these."""

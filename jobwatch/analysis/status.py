@@ -60,44 +60,61 @@ class Status:
         return self.outcome == "succeeded" or self.activity in ("ended", "quiet")
 
 
+class Assessor:
+    """Works out once what a View says, and then answers for any time.
+
+    A fault in one part of the analysis becomes an alert, and the rest of the answer stands.
+    """
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._faults: list[Alert] = []
+        self._progress: MainProgress | None = None
+        self._end = Ending()
+        self._troubles: list[Alert] = []
+        with _contained("progress", self._faults):
+            self._progress = main_progress(view)
+        if not view.loading:
+            with _contained("outcome", self._faults):
+                self._end = ending(view)
+            with _contained("signs of trouble", self._faults):
+                if self._end.outcome == "unfinished":
+                    self._troubles += trouble(view, self._progress)
+        self._alerts, self._stages = _alerts(view, self._end), _stages(view, self._end)
+
+    def at(self, now: float) -> Status:
+        view, progress, end, faults = self.view, self._progress, self._end, [*self._faults]
+        if view.loading:
+            return Status("unfinished", None, "loading", progress=progress)
+        quiet = _quiet_seconds(view, now)
+        activity: Activity = "running"
+        detail = None
+        with _contained("activity", faults):
+            activity, detail = _activity(view, end, progress, quiet)
+        going = end.outcome == "unfinished" and activity in ("running", "stalled")
+        left = progress.seconds_left if progress and going and activity == "running" else None
+        to_limit, troubles = _seconds_to_limit(view, now), self._troubles
+        with _contained("time limit", faults):
+            if progress and left is not None and to_limit is not None:
+                troubles = [*filter(None, [will_not_fit(progress, left, to_limit)]), *troubles]
+        return Status(
+            outcome=end.outcome,
+            cause=end.cause,
+            activity=activity,
+            detail=detail,
+            quiet_seconds=quiet,
+            elapsed=_elapsed(view, progress, now, going=going),
+            progress=progress,
+            seconds_left=left,
+            seconds_to_limit=to_limit,
+            alerts=(*troubles, *faults, *self._alerts),
+            troubles=len(troubles),
+            stages=self._stages,
+        )
+
+
 def assess(view: View, now: float) -> Status:
-    """A fault in one part of the analysis becomes an alert, and the rest of the answer stands."""
-    faults: list[Alert] = []
-    troubles: list[Alert] = []
-    progress, end = None, Ending()
-    with _contained("progress", faults):
-        progress = main_progress(view)
-    if view.loading:
-        return Status("unfinished", None, "loading", progress=progress)
-    with _contained("outcome", faults):
-        end = ending(view)
-    quiet = _quiet_seconds(view, now)
-    activity: Activity = "running"
-    detail = None
-    with _contained("activity", faults):
-        activity, detail = _activity(view, end, progress, quiet)
-    going = end.outcome == "unfinished" and activity in ("running", "stalled")
-    seconds_left = progress.seconds_left if progress and going and activity == "running" else None
-    seconds_to_limit = _seconds_to_limit(view, now)
-    with _contained("signs of trouble", faults):
-        if progress and seconds_left is not None and seconds_to_limit is not None:
-            troubles += filter(None, [will_not_fit(progress, seconds_left, seconds_to_limit)])
-        if end.outcome == "unfinished":
-            troubles += trouble(view, progress)
-    return Status(
-        outcome=end.outcome,
-        cause=end.cause,
-        activity=activity,
-        detail=detail,
-        quiet_seconds=quiet,
-        elapsed=_elapsed(view, progress, now, going=going),
-        progress=progress,
-        seconds_left=seconds_left,
-        seconds_to_limit=seconds_to_limit,
-        alerts=(*troubles, *faults, *_alerts(view, end)),
-        troubles=len(troubles),
-        stages=_stages(view, end),
-    )
+    return Assessor(view).at(now)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from jobwatch.follow.follower import Follower
 from jobwatch.follow.line_index import LineIndex
 from jobwatch.follow.live_gpus import LiveGpus
-from jobwatch.follow.pacing import FRAME_SECONDS, poll_interval
+from jobwatch.follow.pacing import FRAME_SECONDS, frame_interval, poll_interval
 from jobwatch.follow.player import Playback, Player
 from jobwatch.follow.rewinder import Rewinder
 from jobwatch.model.job import Job
@@ -58,6 +58,7 @@ class Session:
         self._news = threading.Event()
         self._asked = threading.Event()
         self._stopped = False
+        self._cpu_at_rest = 0.0
 
     def start(
         self, publish: Callable[[Moment], object], fail: Callable[[Exception], object]
@@ -111,8 +112,11 @@ class Session:
                 self._rest(began, last_news)
 
     def _rest(self, began: float, last_news: float) -> None:
-        if last_news == began or (self._player and self._player.playing):
+        before, self._cpu_at_rest = self._cpu_at_rest, time.process_time()
+        if self._player and self._player.playing:
             self._asked.wait(began + FRAME_SECONDS - time.monotonic())
+        elif last_news == began:
+            self._asked.wait(began + frame_interval(self._cpu_at_rest - before) - time.monotonic())
         else:
             self._news.wait(poll_interval(began - last_news))
 
