@@ -88,7 +88,7 @@ def test_it_survives_a_resize_down_to_60_by_15_and_below():
     with Terminal([*JOBWATCH, "tail", DEMO], size=(160, 48)) as terminal:
         terminal.wait_for("Training")
         terminal.resize(9, 3)
-        terminal.wait_for("╭─ Log ─╮")
+        terminal.wait_for(re.compile(r"\A.*fail.*\n╭─ Ou… ─╮\n.*help"))
         terminal.resize(60, 15)
         terminal.wait_for(re.compile(r"(?s)╭─ Out of GPU memory ─+╮.*─ following ─╯\n.*q quit$"))
 
