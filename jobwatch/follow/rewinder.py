@@ -19,14 +19,19 @@ from jobwatch.watchers.source import Source
 
 class Rewinder(Follower):
     def __init__(
-        self, source: Source, user_formats: Sequence[Format] = (), quick_seeks: bool = True
+        self,
+        source: Source,
+        user_formats: Sequence[Format] = (),
+        quick_seeks: bool = True,
+        index: LineIndex | None = None,
     ) -> None:
+        """`index` is an empty one that a screen already holds: another would mean a new log."""
         super().__init__(source, user_formats)
         self._quick_seeks = quick_seeks
-        self._forget()
+        self._forget(index)
 
-    def _forget(self) -> None:
-        self.index = LineIndex(self.source)
+    def _forget(self, index: LineIndex | None = None) -> None:
+        self.index = index or LineIndex(self.source)
         self._history = History(self.reader, self._quick_seeks)
         self._rewound: Reader | None = None
 

@@ -88,12 +88,12 @@ class Session:
         self._news.set()
 
     def _run(self, publish: Callable[[Moment], object]) -> None:
-        state = self.source.poll()
+        state, index = self.source.poll(), LineIndex(self.source)
         if state.size > _WORTH_A_PREVIEW:  # the text need not wait for the formats to be loaded
             view = View(self.source.name, source=state, loading=True)
-            publish(Moment(view, LineIndex(self.source)))
+            publish(Moment(view, index))
             time.sleep(_HEAD_START_SECONDS)
-        self._follower = Rewinder(self.source, self._user_formats, quick_seeks=self.replaying)
+        self._follower = Rewinder(self.source, self._user_formats, self.replaying, index)
         self.source.watch(self._news.set)
         shown = None
         last_news = last_turn = time.monotonic()

@@ -1,10 +1,11 @@
 """The thread behind the dashboard."""
 
 import queue
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from jobwatch.follow import session as session_module
 from jobwatch.follow.session import Session
+from jobwatch.follow.viewport import Viewport
 from jobwatch.watchers.sources import open_source
 
 FILLER = ("filler " * 20 + "\n") * 8_000
@@ -12,14 +13,20 @@ BAR = "\rcopy:  50%|#####     | 1/2 [00:01<00:01,  1.00it/s]"
 
 
 @contextmanager
-def views_of(log):
+def moments_of(log):
     published, session = queue.SimpleQueue(), Session(open_source(str(log), follow=True))
-    session.start(lambda moment: published.put(moment.view), published.put)
+    session.start(published.put, published.put)
     try:
         yield iter(lambda: published.get(timeout=30), None)
     finally:
         session.stop()
         session.source.close()
+
+
+@contextmanager
+def views_of(log):
+    with moments_of(log) as moments:
+        yield (moment.view for moment in moments)
 
 
 def test_a_big_logs_preview_has_its_newest_bars_but_no_totals(tmp_path):
@@ -40,3 +47,13 @@ def test_a_flood_gives_no_verdict_until_it_has_been_read(tmp_path, monkeypatch):
         grown.replace(log)  # all at once
         assert next(views).loading
         assert next(view for view in views if not view.loading).read == log.stat().st_size
+
+
+def test_scrolling_in_a_big_logs_very_first_screen_is_not_undone_by_the_reading(tmp_path):
+    (log := tmp_path / "job.log").write_text(FILLER)
+    with moments_of(log) as moments, closing(open_source(str(log), follow=False)) as source:
+        viewport, size = Viewport(source), source.poll().size
+        viewport.extend(size, next(moments).index)
+        viewport.scroll(-1)
+        viewport.extend(size, next(m for m in moments if not m.view.loading).index)
+        assert (viewport.page().following, viewport.page().numbers) == (False, (7_999,))
