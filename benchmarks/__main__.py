@@ -29,7 +29,11 @@ def viewers(mix: list[Path], folder: Path, megabytes: int) -> None:
         report(f"jobwatch, {size:,} MB", figures)
     for name, command in _PEERS.items():
         if shutil.which(command):
-            report(f"{name}, {megabytes:,} MB", viewer.measure([command], log))
+            title = f"{name}, {megabytes:,} MB"
+            try:
+                report(title, viewer.measure([command], log))
+            except AssertionError as waited:  # a peer that hangs must not cost the other figures
+                print(f"\n{title}\n  {str(waited).splitlines()[0].rstrip(':')}")
 
 
 def reading(mix: list[Path], folder: Path) -> None:

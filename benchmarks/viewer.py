@@ -14,7 +14,7 @@ from benchmarks import logs
 from support.terminal import Terminal
 
 _SIZE = (120, 40)
-_PATIENCE = 600
+_PATIENCE = 180
 _SECONDS = 10
 _LINES_PER_SECOND = 200
 # lnav waits for a terminal's answers before it draws.
