@@ -42,12 +42,17 @@ def _pumped(chance: Random) -> Iterator[Pumped]:
         yield Pumped(log[:start], piece, chance.choice([log[start:], "!"]))
 
 
+def _retimed(line: Pumped) -> tuple[float, float]:
+    """The long and the short line take turns, since a machine's speed drifts."""
+    long, short = zip(
+        *((line.seconds(_LONG), line.seconds(_LONG // 4)) for _ in range(15)), strict=True
+    )
+    return min(long), min(short)
+
+
 def dearest_line() -> dict[str, float]:
     """In linear time, a line four times as long costs at most four times as much."""
     lines = islice(_pumped(Random(0)), _LINES)
     suspects = sorted(lines, key=lambda line: line.seconds(_LONG))[-_RETIMED:]
-    long, short = max(
-        [min(line.seconds(size) for _ in range(3)) for size in (_LONG, _LONG // 4)]
-        for line in suspects
-    )
+    long, short = max(map(_retimed, suspects))
     return {"the dearest, ms": long * 1000, "times that of a quarter of it": long / short}
