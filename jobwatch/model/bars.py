@@ -33,6 +33,7 @@ class Bar:
     place: Place
     began: Place
     passes: int = 1
+    was_nested: bool = False
     pace: Pace = field(default_factory=Pace)
     writers: dict[Origin, tuple[Progress, Place]] = field(default_factory=dict)
 
@@ -64,6 +65,7 @@ class Bar:
                 self.pace = Pace()
             seconds = place.time if frame.elapsed is None else frame.elapsed
             self.pace.note(Tick(frame.done, seconds, place.offset), frame.total)
+        self.was_nested |= frame.depth > 0
         self.frame = frame
         self.place = place
 
@@ -89,7 +91,12 @@ class Bars(Section):
 
     def apply(self, event: Progress, place: Place) -> None:
         key = (event.label, event.total, event.depth)
-        bar = self.items.get(key) or self._take_renamed(event, place) or Bar(event, place, place)
+        bar = (
+            self.items.get(key)
+            or self._take_renamed(event, place)
+            or self._take_nested_again(event)
+            or Bar(event, place, place)
+        )
         bar.advance(event, place)
         self.items.put(key, bar)
 
@@ -114,3 +121,9 @@ class Bars(Section):
                 another = before.done == total and label != frame.label and frame.elapsed == 0
                 return self.items.pop(key) if went_on and not another else None
         return None
+
+    def _take_nested_again(self, frame: Progress) -> Bar | None:
+        """The next pass of a nested bar, whose last frame was unnested."""
+        key = (frame.label, frame.total, 0)
+        closed = self.items.get(key)
+        return self.items.pop(key) if closed and closed.was_nested else None

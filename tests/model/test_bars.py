@@ -46,6 +46,19 @@ def test_real_unnamed_nested_bars_of_one_length_stay_two():
     assert sorted((bar.frame.depth, bar.done) for bar in bars_of(midway)) == [(0, 1), (1, 2)]
 
 
+def test_a_real_nested_bar_that_stays_on_the_screen_is_one_bar_in_every_pass():
+    written = io.StringIO()
+    options = {"file": written, "mininterval": 0}
+    for _ in tqdm(range(3), "epochs", **options):
+        for _ in tqdm(range(4), "saving", **options):
+            pass
+    bars = bars_of(written.getvalue())
+    assert [(bar.frame.label, bar.done, bar.passes) for bar in bars] == [
+        ("saving", 4, 3),
+        ("epochs", 3, 1),
+    ]
+
+
 def test_a_frame_that_srun_cut_in_two_gives_no_wrong_number():
     whole = frame("embed", 15, 400)
     for cut in range(2, len(whole)):
