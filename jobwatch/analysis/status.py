@@ -59,6 +59,15 @@ class Status:
         """Whatever the log left open is no longer going on."""
         return self.outcome == "succeeded" or self.activity in ("ended", "quiet")
 
+    def progress_of(self, *labels: str | None) -> MainProgress | None:
+        """The main activity, if its label begins with one of these."""
+        progress, wanted = self.progress, tuple(filter(None, labels))
+        return progress if progress and progress.label.startswith(wanted) else None
+
+    @property
+    def training_progress(self) -> MainProgress | None:
+        return self.progress_of("training", "epoch ")
+
 
 class Assessor:
     """Works out once what a View says, and then answers for any time.

@@ -41,6 +41,13 @@ class DownloadsEnded(Event):
 
 
 @dataclass(slots=True)
+class PackagesInstalling(Event):
+    """How many are being installed now; 0 once that is over."""
+
+    count: int
+
+
+@dataclass(slots=True)
 class PackagesInstalled(Event):
     tool: str
     count: int
@@ -86,11 +93,12 @@ class Download:
 class Downloads(Section):
     """In order of their start. A file that is fetched twice is listed twice."""
 
-    handles = (DownloadAdvanced, DownloadsEnded, PackagesInstalled)
+    handles = (DownloadAdvanced, DownloadsEnded, PackagesInstalling, PackagesInstalled)
 
     items: Capped[int, Download] = field(
         default_factory=lambda: Capped(caps.DOWNLOADS, "downloads")
     )
+    installing: int = 0
     installed: int = 0
     place: Place | None = None
     _begun: int = 0
@@ -98,7 +106,9 @@ class Downloads(Section):
     """By tool, writer and key: where in `items` more news of a file belongs."""
 
     def apply(
-        self, event: DownloadAdvanced | DownloadsEnded | PackagesInstalled, place: Place
+        self,
+        event: DownloadAdvanced | DownloadsEnded | PackagesInstalling | PackagesInstalled,
+        place: Place,
     ) -> None:
         if isinstance(event, DownloadAdvanced):
             key = (event.tool, place.origin.label, (event.key or event.name)[: caps.NAME])
@@ -108,6 +118,8 @@ class Downloads(Section):
             self.place = place
         elif isinstance(event, DownloadsEnded):
             self._end(event, place)
+        elif isinstance(event, PackagesInstalling):
+            self.installing = event.count
         else:
             self.installed += event.count
             self.place = place

@@ -45,6 +45,7 @@ def downloads(section: Downloads) -> Text:
         f"{states['cached']:,} cached" if states["cached"] else None,
         (f"{states['failed']} failed", palette.BAD) if states["failed"] else None,
         f"{section.installed:,} installed" if section.installed else None,
+        (f"installing {section.installing:,}", palette.ACTIVE) if section.installing else None,
     )
 
 

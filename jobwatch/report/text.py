@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
+from jobwatch.analysis.bar_roles import other_bars
 from jobwatch.analysis.status import Status
 from jobwatch.follow.fleet import Report
 from jobwatch.model.job import Job
@@ -81,7 +82,7 @@ def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Tex
     job = view.job
     stages = [digests.stage(each, width - 12, status.over) for each in status.stages]
     runs = [digests.quantization(run) for run in job.quantizations.runs.values()]
-    bars = [fitted(digests.bar(bar), width) for bar in job.bars.items.values()]
+    bars = [fitted(digests.bar(bar), width) for bar in other_bars(job, status)]
     alerts = [fitted(digests.alert(alert), width) for alert in status.alerts]
     sections = {
         "Stages": _last(stages, _MOST_STAGES),

@@ -65,6 +65,18 @@ def test_the_report_of_a_failed_job_gives_the_cause_and_still_exits_0():
     assert "Uncaught exception · rank 1" in result.stdout
 
 
+def test_the_report_does_not_repeat_a_trainings_own_bars():
+    report = jobwatch("summary", SAMPLES / "recorded/trainer.log").stdout
+    assert report.count("200/200") == 1
+
+
+def test_the_report_says_that_pip_is_installing_only_while_it_is():
+    begun = "Using cached a-1-py3-none-any.whl (1 kB)\nInstalling collected packages: a, b, c\n"
+    assert "installing 3" in jobwatch("summary", "-", input=begun).stdout
+    for end in ("Successfully installed a-1 b-1 c-1", "ERROR: Could not install packages"):
+        assert "installing" not in jobwatch("summary", "-", input=begun + end).stdout
+
+
 def test_many_logs_are_a_table_with_failures_grouped_by_cause(tmp_path):
     for number in range(3):
         (tmp_path / f"oom-{number}.log").write_text(

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from rich.text import Text
 
 from jobwatch import units
+from jobwatch.analysis.bar_roles import other_bars
 from jobwatch.model.bars import Bar
-from jobwatch.model.downloads import Downloads
 from jobwatch.report import digests, palette
 from jobwatch.report.drawing import Piece, count_of, gauge, joined, percent, speed, text
 from jobwatch.report.table import Column, Table
@@ -39,22 +39,8 @@ class BarsPanel(Panel[_Data]):
     PRIORITY = 4
 
     def pick(self, scene: Scene) -> _Data | None:
-        """The bars that no other panel shows, less those that a successful job left half drawn."""
-        job = scene.view.job
-        labels = {run.tool for run in job.quantizations.runs.values()}
-        totals: set[float | None] = {job.training.total_steps}
-        if quantizing := scene.progress_of("quantizing"):
-            totals.add(quantizing.total)
-        bars = [
-            bar
-            for bar in job.bars.items.values()
-            if bar.frame.label not in labels
-            and (bar.finished or bar.fraction is None or scene.status.outcome != "succeeded")
-            and not scene.is_part_of_training(bar)
-            and not (bar.frame.unit == "B" and _is_a_download(bar, job.downloads))
-            and not (bar.frame.total and bar.frame.total in totals and len(bar.writers) == 1)
-        ]
-        leading = scene.progress_of(*(bar.frame.label or "progress" for bar in bars))
+        bars = other_bars(scene.view.job, scene.status)
+        leading = scene.status.progress_of(*(bar.frame.label or "progress" for bar in bars))
         still = scene.status.outcome != "unfinished" or all(b.finished for b in bars[-_BEST_ROWS:])
         past = still and not leading and scene.status.progress is not None
         return _Data(bars, bool(leading), past) if bars else None
@@ -87,10 +73,6 @@ class BarsPanel(Panel[_Data]):
         bars = _in_order(data.bars)
         table = Table(_COLUMNS, [_row(bar, 12) for bar in bars])
         return Listing(self.titled(), table, [bar.place for bar in bars], len(bars) - 1)
-
-
-def _is_a_download(bar: Bar, downloads: Downloads) -> bool:
-    return any(each.name == bar.frame.label for each in downloads.items.values())
 
 
 def _in_order(bars: list[Bar]) -> list[Bar]:

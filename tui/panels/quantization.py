@@ -55,7 +55,7 @@ class QuantizationPanel(Panel[_Data]):
         section = scene.view.job.quantizations
         if not (run := section.runs.newest()):
             return None
-        progress = None if run.finished else scene.progress_of("quantizing", run.facts.phase)
+        progress = None if run.finished else scene.status.progress_of("quantizing", run.facts.phase)
         status = scene.status
         return _Data(section, progress, status.seconds_left if progress else None, status.over)
 

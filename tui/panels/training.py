@@ -7,6 +7,7 @@ from rich.text import Text
 from textual.binding import Binding, BindingType
 
 from jobwatch import units
+from jobwatch.analysis.bar_roles import is_part_of_training
 from jobwatch.analysis.progress import MainProgress
 from jobwatch.model.bars import Bar
 from jobwatch.model.metrics import Metrics
@@ -50,7 +51,7 @@ class TrainingPanel(Panel[_Data]):
         job = scene.view.job
         if job.training.place is None or not digests.training(job.training):
             return None
-        progress = scene.training_progress
+        progress = scene.status.training_progress
         left = scene.status.seconds_left if progress else None
         beat = int(scene.now / _CHART_SECONDS)
         return _Data(job.training, job.metrics, progress, left, _interlude(scene), beat)
@@ -131,7 +132,7 @@ def _interlude(scene: Scene) -> Bar | None:
     bar, stepped = job.bars.items.newest(), job.training.place
     if not bar or not stepped or bar.finished or bar.place <= stepped:
         return None
-    return bar if scene.is_part_of_training(bar) else None
+    return bar if is_part_of_training(bar, scene.view.job, scene.status) else None
 
 
 def _loss(name: str, series: Series, colour: str) -> Text | None:

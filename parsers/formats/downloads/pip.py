@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from jobwatch.model import caps
-from jobwatch.model.downloads import DownloadAdvanced, PackagesInstalled
+from jobwatch.model.downloads import DownloadAdvanced, PackagesInstalled, PackagesInstalling
 from jobwatch.model.section import Capped, Event
 from jobwatch.parsers.examples import lists
 from jobwatch.parsers.format import Format
@@ -32,6 +32,7 @@ _RAW_FRAME = re.compile(r" *Progress (\d{1,15}) of (\d{1,15})$")
 _SCALE = {"bytes": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9}
 _CLOSING = re.compile(r"Successfully (installed|downloaded) (?=\S)")
 _PACKAGE = re.compile(r"[\w.-]{1,100}-\d[\w.!+-]{0,100}")
+_INSTALLING = "Installing collected packages: "
 _MOVED_ON = (
     *("Collecting ", "Requirement already", "Installing collected", "Installing build"),
     *("Preparing metadata", "Building wheels", "pip is looking", "ERROR: "),
@@ -116,6 +117,7 @@ class Pip(Format):
     def __init__(self) -> None:
         self._fetching: Capped[str, DownloadAdvanced] = Capped(caps.RANKS, "writers")
         """By writer, the last news of the file in hand."""
+        self._installing = False
 
     def parse(self, line: Line) -> Iterator[Event]:
         text, writer = line.text, line.place.origin.label
@@ -133,6 +135,12 @@ class Pip(Format):
             yield DownloadAdvanced("pip", last.name, "failed")
         elif last and any(words in text for words in _MOVED_ON):
             yield from self._moved_on(writer)
+        if text.startswith(_INSTALLING):  # a build's own pip is indented
+            self._installing = True
+            yield PackagesInstalling(text.count(",") + 1)
+        elif self._installing and text.startswith((*_BROKE, "Successfully installed")):
+            self._installing = False
+            yield PackagesInstalling(0)
 
     def _heading(self, heading: re.Match[str], writer: str) -> Iterator[Event]:
         name, total = file_name(heading["url"]), to_bytes(heading["total"])

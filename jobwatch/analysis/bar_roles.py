@@ -1,0 +1,34 @@
+"""Which bars only repeat what a training, a quantization or a download already says."""
+
+from jobwatch.analysis.status import Status
+from jobwatch.model.bars import Bar
+from jobwatch.model.downloads import Downloads
+from jobwatch.model.job import Job
+
+
+def other_bars(job: Job, status: Status) -> list[Bar]:
+    """The bars that nothing else shows, less those that a successful job left half drawn."""
+    labels = {run.tool for run in job.quantizations.runs.values()}
+    totals: set[float | None] = {job.training.total_steps}
+    if quantizing := status.progress_of("quantizing"):
+        totals.add(quantizing.total)
+    return [
+        bar
+        for bar in job.bars.items.values()
+        if bar.frame.label not in labels
+        and (bar.finished or bar.fraction is None or status.outcome != "succeeded")
+        and not is_part_of_training(bar, job, status)
+        and not (bar.frame.unit == "B" and _is_a_download(bar, job.downloads))
+        and not (bar.frame.total and bar.frame.total in totals and len(bar.writers) == 1)
+    ]
+
+
+def is_part_of_training(bar: Bar, job: Job, status: Status) -> bool:
+    """An evaluation draws a bar without a name, which comes and goes between the steps."""
+    if bar.frame.label or not job.training.began or bar.began <= job.training.began:
+        return False
+    return bool(status.training_progress) or bar.finished or bar is not job.bars.items.newest()
+
+
+def _is_a_download(bar: Bar, downloads: Downloads) -> bool:
+    return any(each.name == bar.frame.label for each in downloads.items.values())
