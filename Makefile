@@ -3,13 +3,19 @@ PYTHON ?= python3
 LOG ?= samples/demo.cast
 BIN := .venv/bin
 
-.PHONY: tail test lint benchmark picture
+.PHONY: tail test test-oldest lint benchmark picture
 
 tail: .venv/installed
 	$(BIN)/jobwatch tail "$(LOG)"
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2
+
+test-oldest:
+	$(PYTHON) -m venv --clear .venv/oldest
+	sed -n '/^dependencies/,/^]/s/^ *"\([a-z0-9-]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml > .venv/oldest/pins
+	.venv/oldest/bin/pip install --quiet -r .venv/oldest/pins --editable . psutil pyte pytest pytest-timeout pytest-xdist 'setuptools>=77' tqdm
+	.venv/oldest/bin/pytest -n 2
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
