@@ -181,3 +181,13 @@ def test_a_real_transfer_ends_as_its_exit_status_says(server, tmp_path, command,
         assert (download.state, job.verdict.outcome) == ("done", "succeeded")
         assert download.done_bytes == pytest.approx(SIZE, rel=0.01)
     assert bool(run.returncode) == (file != "whole.bin")
+
+
+def test_conda_counts_the_packages_whose_names_it_cuts():
+    log = (
+        "The following NEW packages will be INSTALLED:\n\n"
+        "  a-very-long-packa~ lab/noarch::a-very-long-package-name-1.0-py_0\n"
+        "  wee                lab/noarch::wee-0.2-py_0\n\n"
+        "Executing transaction: ...working... done\n"
+    )
+    assert job_of(log).downloads.installed == 2

@@ -17,7 +17,7 @@ _NAME = r"(?P<name>\w[\w.+!-]{1,100}+)"
 _SIZE = r"(?P<size>\d{1,4}(?:\.\d{1,2})? [KMG]?B)"
 _PLANNED = re.compile(rf" *{_NAME} *\| *\S+ +{_SIZE}\b")
 _BAR = re.compile(rf" *{_NAME} *\| {_SIZE} +\|(?: :)?[^|]{{1,400}}+\| +(?P<percent>\d{{1,3}})%")
-_NEW_PACKAGE = re.compile(r" +[\w.-]{1,100}+ +\S{1,200}?(?:::|~)")
+_NEW_PACKAGE = re.compile(r" +[\w.+~-]{1,100}+ +\S{1,200}?(?:::|~)")  # `~` marks a cut
 _FILLER = re.compile(r" *(?:package +\||-{9}|\.\.\. \(more hidden)")
 _NAME_IN_BAR = 20
 # A package's own message can come between "Executing transaction:" and its "done".
