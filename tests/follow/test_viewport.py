@@ -53,6 +53,18 @@ def test_the_redraws_of_a_bar_collapse_to_the_last(ending):
     assert [row[:7] for row in shown(viewport)] == ["start", "a: 100%", "b: 7%|#"]
 
 
+def test_a_spinner_leaves_only_what_was_drawn_over_it():
+    spins = "".join(f"\x1b[2K\x1b[37m⠴\x1b[0m {name}==1.0\r" for name in ("one", "two"))
+    log = f"{spins}Resolved 2 packages\n⠿ web started\n⠿ db started\n"
+    assert shown(viewport_of(log)) == ["Resolved 2 packages", "⠿ web started", "⠿ db started"]
+
+
+def test_two_bars_that_are_redrawn_in_turns_do_not_pile_up():
+    turn = "\rbytes: ████| {0}MB\n\rfiles: {0}%|█| {0}MB / 100MB\x1b[A"
+    log = "".join(turn.format(size) for size in range(10, 60, 10))
+    assert [row[:16] for row in shown(viewport_of(log))] == ["bytes: ████| 50M", "files: 50%|█| 50"]
+
+
 def test_messages_stay_whatever_ends_them():
     log = "one\rtwo\r" + frames("a", "") + "Killed\n" + frames("a", "\n") + frames("a", "\n")
     assert [row[-6:] for row in shown(viewport_of(log, 9))] == [

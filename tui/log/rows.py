@@ -25,6 +25,7 @@ def styled(raw: bytes) -> Text:
     if len(pieces) == 1:
         return text(pieces[0])
     line = Text.from_ansi("".join(pieces), end="")
+    line.rstrip()
     # A log must not be able to hide its text or make it blink.
     line.stylize("not conceal not blink not blink2")
     return line
