@@ -13,7 +13,18 @@ Piece = str | tuple[str, str] | Text | None
 """Text, or text and its style. A `str` is never markup, and None is left out."""
 
 _HEIGHTS = "▁▂▃▄▅▆▇█"
-_NOUNS = ("tensor", "layer", "step", "epoch", "chunk", "shard", "file", "sample", "token")
+_NOUNS = (
+    "tensor",
+    "layer",
+    "subgraph",
+    "step",
+    "epoch",
+    "chunk",
+    "shard",
+    "file",
+    "sample",
+    "token",
+)
 _WORTH_MINUTES = 100
 
 

@@ -143,7 +143,8 @@ class QuantizationPanel(Panel[_Data]):
             return joined(("✓ finished", palette.GOOD), digests.run_results(run))
         if not (progress := data.progress) or run is not data.runs[-1]:
             done, total = sum(layer.done for layer in run.layers.values()), run.facts.layers_total
-            facts = joined(run.facts.phase, digests.run_layers(run), digests.run_results(run))
+            layers = digests.run_layers(run) or "no layer yet"
+            facts = joined(run.facts.phase, layers, digests.run_results(run))
             return gauge_line(done / total if total else None, facts, width, palette.ACTIVE)
         facts = joined(
             (percent(progress.fraction), palette.STRONG) if progress.fraction else None,
