@@ -34,6 +34,8 @@ class MainProgress:
     """An estimate, as of `place`."""
     history: tuple[Moment, ...] = ()
     """What the rate was taken from."""
+    elapsed: float | None = None
+    """By the clock of a bar that has run since the activity began."""
 
 
 def main_progress(view: View) -> MainProgress | None:
@@ -99,6 +101,7 @@ def _training(view: View) -> MainProgress | None:
         fraction=whole and whole[0] / whole[1],
         rate=rate,
         seconds_left=_left(whole and whole[1] - whole[0], rate),
+        elapsed=_running_for(own) if own and not odometer.per_epoch else None,
         history=tuple(history),
     )
 
@@ -212,6 +215,7 @@ def _nested(view: View, bar: Bar, inner: Bar | None = None) -> MainProgress:
     done = whole.done + share
     return replace(
         whole,
+        elapsed=None if whole.elapsed is None else whole.elapsed + (inner.frame.elapsed or 0),
         place=inner.place,
         fraction=done / whole.total,
         rate=rate,
@@ -239,6 +243,10 @@ def _is_open(bar: Bar) -> bool:
     return bool(bar.frame.total) and not bar.finished
 
 
+def _running_for(bar: Bar) -> float | None:
+    return bar.frame.elapsed if bar.passes == 1 and not bar.finished else None
+
+
 def _of_bar(view: View, bar: Bar) -> MainProgress:
     frame, _ = bar.slowest
     history = moments(bar.pace.ticks, view.arrivals)
@@ -247,6 +255,7 @@ def _of_bar(view: View, bar: Bar) -> MainProgress:
     return MainProgress(
         *(bar.frame.label or "progress", frame.done, frame.total, frame.unit, bar.place),
         fraction=bar.fraction,
+        elapsed=_running_for(bar),
         rate=rate,
         seconds_left=left or frame.remaining or None,
         history=tuple(history),

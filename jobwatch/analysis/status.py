@@ -10,7 +10,7 @@ from jobwatch.analysis.ending import Ending, ending, is_alive, is_queued
 from jobwatch.analysis.progress import MainProgress, main_progress
 from jobwatch.analysis.rhythm import rhythm
 from jobwatch.analysis.time_limit import will_not_fit
-from jobwatch.analysis.trouble import trouble
+from jobwatch.analysis.trouble import outlier_layers, trouble
 from jobwatch.model.alerts import Alert, alert_key, own_fault
 from jobwatch.model.place import Place
 from jobwatch.model.stages import Stage
@@ -89,6 +89,8 @@ class Assessor:
             with _contained("signs of trouble", self._faults):
                 if self._end.outcome == "unfinished":
                     self._troubles += trouble(view, self._progress)
+                else:
+                    self._troubles += outlier_layers(view)
         self._alerts, self._stages = _alerts(view, self._end), _stages(view, self._end)
 
     def at(self, now: float) -> Status:
@@ -199,9 +201,8 @@ def _elapsed(view: View, progress: MainProgress | None, now: float, *, going: bo
         until = (scheduler.ended or view.source.modified) if scheduler.final else now
         return None if until is None else max(until - scheduler.started, 0)
     spans = [sum(stage.seconds or 0 for stage in view.job.stages.items.values())]
-    bar = view.job.bars.items.newest()
-    if bar and progress and bar.place == progress.place and not bar.finished and bar.passes == 1:
-        spans.append(bar.frame.elapsed or 0)
+    if progress and progress.elapsed:
+        spans.append(progress.elapsed)
     if view.first_stamp is not None and view.last_stamp is not None:
         spans.append(view.last_stamp - view.first_stamp)
     if arrivals.times and not arrivals.start:

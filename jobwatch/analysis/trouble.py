@@ -34,7 +34,7 @@ def trouble(view: View, progress: MainProgress | None) -> list[Alert]:
         *stragglers(job),
         *_full_memory(gpus),
         *_idle_gpus(gpus),
-        *_outlier_layers(view),
+        *outlier_layers(view),
     ]
 
 
@@ -101,7 +101,8 @@ def _name(gpu: Gpu) -> str:
     return f"GPU {gpu.sample.index}" + (f" on {gpu.node}" if gpu.node else "")
 
 
-def _outlier_layers(view: View) -> Iterator[Alert]:
+def outlier_layers(view: View) -> Iterator[Alert]:
+    """Unlike other trouble, these outlast the job: they are in the model that it made."""
     run = view.job.quantizations.runs.newest()
     if run is None:
         return

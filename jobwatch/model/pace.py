@@ -22,12 +22,19 @@ class Pace:
 
     def note(self, tick: Tick, total: float | None) -> None:
         ticks = self.ticks
+        if ticks and _is_a_later_redraw(tick, ticks[-1]):
+            return
         if len(ticks) > 1 and _percent(ticks[-1].done, total) == _percent(tick.done, total):
             ticks[-1] = tick
             return
         ticks.append(tick)
         if len(ticks) > caps.PACE_POINTS:
             del ticks[1 : caps.PACE_POINTS // 2 : 2]
+
+
+def _is_a_later_redraw(tick: Tick, last: Tick) -> bool:
+    """A count keeps the time at which it was reached. Within a second, frames may be skipped."""
+    return tick.done == last.done and (tick.seconds is None or tick.seconds != last.seconds)
 
 
 def _percent(done: float, total: float | None) -> int:

@@ -80,6 +80,19 @@ def test_pauses_that_recur_are_counted_though_tqdm_forgets_them():
     assert progress_of(frames).seconds_left == pytest.approx(510 + 5 * 50, rel=0.1)
 
 
+def test_redrawing_a_bar_that_has_not_moved_changes_no_rate():
+    frames = (frame("trials", second // 600, 20, second, 1 / 600) for second in range(0, 900, 30))
+    assert progress_of(frames).seconds_left == pytest.approx(19 * 600)
+
+
+def test_the_time_so_far_is_never_that_of_one_epochs_bar():
+    def elapsed(label):
+        bar = frame(label, 20, 80, 7).replace("]", ", loss=0.5]")
+        return progress_of([bar]).elapsed
+
+    assert (elapsed("Training"), elapsed("Epoch 3")) == (7, None)
+
+
 def test_the_estimate_follows_a_lasting_change_of_speed():
     frames = (frame("embed", done, 100, 5 * done + 15 * max(done - 50, 0)) for done in range(61))
     assert progress_of(frames).seconds_left == pytest.approx(40 * 20)
@@ -95,6 +108,7 @@ def test_an_inner_bar_advances_its_outer_one(depth):
     progress = progress_of(pieces)
     assert progress.label == "books"
     assert (progress.fraction, progress.seconds_left) == pytest.approx((0.25, 300))
+    assert progress.elapsed == 100
 
 
 def test_a_bar_left_one_short_of_its_end_is_not_around_the_next():

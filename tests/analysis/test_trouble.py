@@ -4,7 +4,7 @@ import pytest
 
 from jobwatch.analysis.progress import main_progress
 from jobwatch.analysis.trouble import trouble
-from support.logs import view_of
+from support.logs import summary_of, view_of
 
 
 def alerts_of(lines):
@@ -125,7 +125,7 @@ def test_one_idle_gpu_among_busy_ones_is_reported_until_it_works():
     assert alerts_of(gpus(busy, idle, idle, idle)) == []
 
 
-def test_an_outlier_layer_is_reported_with_its_error():
+def test_an_outlier_layer_is_reported_with_its_error_even_after_a_success():
     lines = []
     for layer in range(1, 17):
         error = 90 if layer == 9 else 2
@@ -133,4 +133,7 @@ def test_an_outlier_layer_is_reported_with_its_error():
             f"INFO - Quantizing mlp.up_proj in layer {layer}/16...",
             f"INFO - avg loss: {error}.0",
         ]
-    assert alerts_of(lines) == ["Layer 8 mlp.up_proj has an error of 90; its neighbours, 2"]
+    alert = "Layer 8 mlp.up_proj has an error of 90; its neighbours, 2"
+    assert alerts_of(lines) == [alert]
+    ended = summary_of("\n".join([*lines, "Successfully installed a-1.0"]))
+    assert (ended["outcome"], [each["text"] for each in ended["alerts"]]) == ("succeeded", [alert])
