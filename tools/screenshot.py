@@ -36,6 +36,7 @@ async def picture(
         svg = screen.console().export_svg(title="jobwatch", theme=LIGHT if light else DARK)
     # The picture should need no web font.
     svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL)
+    svg = svg.replace("<svg ", '<svg xml:space="preserve" ', 1)  # or some viewers drop the padding
     return svg.replace("Fira Code", "DejaVu Sans Mono, Menlo, Consolas")
 
 
