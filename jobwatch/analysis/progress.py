@@ -15,6 +15,7 @@ from jobwatch.model.view import View
 # Without the escapes that show nesting, an inner bar begins right under its outer one.
 _NESTING_LINES = 2
 _LONGEST_INTERLUDE = 900
+_NEGLIGIBLE_SHARE = 0.1
 # A bar that erases itself often never draws its 100%.
 _LAST_FRAME = 0.995
 
@@ -35,7 +36,7 @@ class MainProgress:
     history: tuple[Moment, ...] = ()
     """What the rate was taken from."""
     elapsed: float | None = None
-    """By the clock of a bar that has run since the activity began."""
+    """By the clock of a bar that has run since about the start of the job."""
 
 
 def main_progress(view: View) -> MainProgress | None:
@@ -101,7 +102,7 @@ def _training(view: View) -> MainProgress | None:
         fraction=whole and whole[0] / whole[1],
         rate=rate,
         seconds_left=_left(whole and whole[1] - whole[0], rate),
-        elapsed=_running_for(own) if own and not odometer.per_epoch else None,
+        elapsed=_running_for(view, own) if own and not odometer.per_epoch else None,
         history=tuple(history),
     )
 
@@ -243,8 +244,14 @@ def _is_open(bar: Bar) -> bool:
     return bool(bar.frame.total) and not bar.finished
 
 
-def _running_for(bar: Bar) -> float | None:
-    return bar.frame.elapsed if bar.passes == 1 and not bar.finished else None
+def _running_for(view: View, bar: Bar) -> float | None:
+    """A bar's clock stands for the job's, unless an earlier bar shows that it misses much."""
+    elapsed = bar.frame.elapsed
+    if elapsed is None or bar.passes > 1 or bar.finished:
+        return None
+    earlier = (each for each in view.job.bars.items.values() if each.place < bar.began)
+    missed = max((each.frame.elapsed or 0 for each in earlier), default=0)
+    return elapsed if missed <= elapsed * _NEGLIGIBLE_SHARE else None
 
 
 def _of_bar(view: View, bar: Bar) -> MainProgress:
@@ -255,7 +262,7 @@ def _of_bar(view: View, bar: Bar) -> MainProgress:
     return MainProgress(
         *(bar.frame.label or "progress", frame.done, frame.total, frame.unit, bar.place),
         fraction=bar.fraction,
-        elapsed=_running_for(bar),
+        elapsed=_running_for(view, bar),
         rate=rate,
         seconds_left=left or frame.remaining or None,
         history=tuple(history),

@@ -93,6 +93,12 @@ def test_the_time_so_far_is_never_that_of_one_epochs_bar():
     assert (elapsed("Training"), elapsed("Epoch 3")) == (7, None)
 
 
+@pytest.mark.parametrize(("before", "elapsed"), [(3, 80), (3000, None)])
+def test_the_time_so_far_is_unknown_once_a_long_bar_came_before(before, elapsed):
+    progress = progress_of([frame("load", 9, 9, before), "\n", frame("embed", 20, 50, 80)])
+    assert progress.elapsed == elapsed
+
+
 def test_the_estimate_follows_a_lasting_change_of_speed():
     frames = (frame("embed", done, 100, 5 * done + 15 * max(done - 50, 0)) for done in range(61))
     assert progress_of(frames).seconds_left == pytest.approx(40 * 20)
