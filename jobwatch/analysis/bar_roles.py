@@ -17,6 +17,7 @@ def other_bars(job: Job, status: Status) -> list[Bar]:
         for bar in job.bars.items.values()
         if bar.frame.label not in labels
         and (bar.finished or bar.fraction is None or status.outcome != "succeeded")
+        and not _was_a_placeholder(bar, job)
         and not is_part_of_training(bar, job, status)
         and not (bar.frame.unit == "B" and _is_a_download(bar, job.downloads))
         and not (bar.frame.total and bar.frame.total in totals and len(bar.writers) == 1)
@@ -28,6 +29,11 @@ def is_part_of_training(bar: Bar, job: Job, status: Status) -> bool:
     if bar.frame.label or not job.training.began or bar.began <= job.training.began:
         return False
     return bool(status.training_progress) or bar.finished or bar is not job.bars.items.newest()
+
+
+def _was_a_placeholder(bar: Bar, job: Job) -> bool:
+    """Lightning draws each bar empty and without a total before it names it."""
+    return not bar.done and not bar.frame.total and bar is not job.bars.items.newest()
 
 
 def _is_a_download(bar: Bar, downloads: Downloads) -> bool:

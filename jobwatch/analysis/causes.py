@@ -21,7 +21,7 @@ _KINDS = {
         "A download failed",
         "Check the address, your access to it, and that this node reaches the network.",
     ),
-    "exception": ("Uncaught exception", "Start from this line, and the frames above it."),
+    "exception": ("Uncaught exception", "Start from this line, and those above it."),
     "reported_error": ("Reported an error", "One of your own formats counts this line as fatal."),
     "exit_code": ("Exited with an error", "Look at the last lines before the exit, and at stderr."),
 }

@@ -70,6 +70,12 @@ def test_the_report_does_not_repeat_a_trainings_own_bars():
     assert report.count("200/200") == 1
 
 
+def test_the_report_leaves_out_a_bar_that_only_held_a_place():
+    log = "\rChecking: |  | 0/? [00:00<?, ?it/s]\rChecking set 0:  50%|# | 1/2 [00:01<00:01, 1.00it/s]"
+    report = jobwatch("summary", "-", input=log).stdout
+    assert ("Checking set 0 · 1/2" in report, "Checking · 0" in report) == (True, False)
+
+
 def test_the_report_says_that_pip_is_installing_only_while_it_is():
     begun = "Using cached a-1-py3-none-any.whl (1 kB)\nInstalling collected packages: a, b, c\n"
     assert "installing 3" in jobwatch("summary", "-", input=begun).stdout
