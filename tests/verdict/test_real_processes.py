@@ -51,7 +51,14 @@ def start(tmp_path, program, script='"$0" fit.py; echo "Job finished"'):
 def waiting(*arguments):
     """A `jobwatch wait` that has looked at its log, and the first thing that it said."""
     command = [*JOBWATCH, "wait", "--timeout", "90", *map(str, arguments)]
-    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    process = subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        # A test run in the background would hand SIGINT down as ignored.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
     return process, process.stderr.readline()
 
 
