@@ -14,7 +14,7 @@ import pytest
 from support.logs import JOBWATCH, jobwatch
 from support.slow_index import SlowIndex
 from support.sources import eventually
-from support.terminal import Terminal
+from support.terminal import Terminal, heed_signals
 
 RUN = [*JOBWATCH, "run"]
 HANDED_OVER = "has your keys now"
@@ -80,7 +80,7 @@ class TestWithNoTerminal:
             [*RUN, *python(program)],
             stdout=subprocess.PIPE,
             start_new_session=True,
-            preexec_fn=lambda: signal.signal(number, signal.SIG_DFL),  # we may have it ignored
+            preexec_fn=heed_signals,
         ) as process:
             process.stdout.readline()
             process.send_signal(number)

@@ -143,6 +143,10 @@ class Terminal:
 
 def _become_like_a_login():
     fcntl.ioctl(1, termios.TIOCSCTTY, 0)
-    # A test run in the background, or under nohup, would hand these down as ignored.
-    for number in (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTSTP):
-        signal.signal(number, signal.SIG_DFL)
+    heed_signals()
+
+
+def heed_signals():
+    """For a child: a test run in the background, or under nohup, hands these down as ignored."""
+    for name in ("SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM", "SIGTSTP", "SIGUSR1"):
+        signal.signal(signal.Signals[name], signal.SIG_DFL)

@@ -10,6 +10,7 @@ import pytest
 
 from support.crashes import OOM, traceback
 from support.logs import JOBWATCH, jobwatch
+from support.terminal import heed_signals
 
 RAISES = """
 def load(step):
@@ -56,8 +57,7 @@ def waiting(*arguments):
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
         text=True,
-        # A test run in the background would hand SIGINT down as ignored.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        preexec_fn=heed_signals,
     )
     return process, process.stderr.readline()
 
