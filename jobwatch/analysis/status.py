@@ -81,16 +81,19 @@ class Assessor:
         self._progress: MainProgress | None = None
         self._end = Ending()
         self._troubles: list[Alert] = []
+        self._alerts: list[Alert] = []
+        self._stages: tuple[Stage, ...] = ()
         with _contained("progress", self._faults):
             self._progress = main_progress(view)
-        if not view.loading:
-            with _contained("outcome", self._faults):
-                self._end = ending(view)
-            with _contained("signs of trouble", self._faults):
-                if self._end.outcome == "unfinished":
-                    self._troubles += trouble(view, self._progress)
-                else:
-                    self._troubles += outlier_layers(view)
+        if view.loading:
+            return
+        with _contained("outcome", self._faults):
+            self._end = ending(view)
+        with _contained("signs of trouble", self._faults):
+            if self._end.outcome == "unfinished":
+                self._troubles += trouble(view, self._progress)
+            else:
+                self._troubles += outlier_layers(view)
         self._alerts, self._stages = _alerts(view, self._end), _stages(view, self._end)
 
     def at(self, now: float) -> Status:

@@ -93,7 +93,9 @@ class Session:
             view = View(self.source.name, source=state, loading=True)
             publish(Moment(view, index))
             time.sleep(_HEAD_START_SECONDS)
-        self._follower = Rewinder(self.source, self._user_formats, self.replaying, index)
+        self._follower = Rewinder(
+            self.source, self._user_formats, quick_seeks=self.replaying, index=index
+        )
         self.source.watch(self._news.set)
         shown = None
         last_news = last_turn = time.monotonic()

@@ -100,6 +100,10 @@ class Run:
     finished: bool = False
     helpers: tuple[str, ...] = ()
 
+    @property
+    def layers_done(self) -> int:
+        return sum(layer.done for layer in self.layers.values())
+
     def describe(self, event: RunDescribed) -> None:
         facts, news = self.facts, event.facts
         if facts.phase and news.phase not in (None, facts.phase) and not self.finished:

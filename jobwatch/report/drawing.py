@@ -12,6 +12,9 @@ from jobwatch.report import palette
 Piece = str | tuple[str, str] | Text | None
 """Text, or text and its style. A `str` is never markup, and None is left out."""
 
+WORDLESS_UNITS = ("it", "B", "%")
+"""A count in these takes no noun."""
+
 _HEIGHTS = "▁▂▃▄▅▆▇█"
 _NOUNS = (
     "tensor",
@@ -104,7 +107,7 @@ def count_of(done: float, total: float | None, unit: str) -> str:
 
 def tally(done: float, total: float | None, unit: str) -> str:
     """`302/560 tensors`, where the log says what it counts."""
-    noun = "" if unit in ("it", "B", "%") else unit if (total or done) == 1 else _plural(unit)
+    noun = "" if unit in WORDLESS_UNITS else unit if (total or done) == 1 else _plural(unit)
     return f"{count_of(done, total, unit)} {noun}".strip()
 
 

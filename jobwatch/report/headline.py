@@ -11,7 +11,16 @@ from jobwatch.analysis.status import Status
 from jobwatch.model.verdict import Cause, GpuMemory
 from jobwatch.model.view import View
 from jobwatch.report import palette
-from jobwatch.report.drawing import Piece, count_of, fitted, joined, percent, text, time_left
+from jobwatch.report.drawing import (
+    WORDLESS_UNITS,
+    Piece,
+    count_of,
+    fitted,
+    joined,
+    percent,
+    text,
+    time_left,
+)
 
 _WORTH_A_CLOCK_TIME = 600
 _WORTH_AN_AGE = 60
@@ -32,7 +41,7 @@ def name(view: View) -> str:
 
 def how_far(progress: MainProgress) -> str:
     """`training 120/5,000`, or `training step 120` where no total explains the number."""
-    noun = None if progress.total or progress.unit in ("it", "B", "%") else progress.unit
+    noun = None if progress.total or progress.unit in WORDLESS_UNITS else progress.unit
     count = count_of(progress.done, progress.total, progress.unit)
     return " ".join(filter(None, (progress.label, noun, count)))
 

@@ -79,7 +79,7 @@ def _work(view: View, status: Status) -> Iterator[_Fact]:
         yield _Fact("installed", job.downloads.installed, place.offset, line)
     for run in job.quantizations.runs.values():
         line = _about("quantization", digests.quantization(run))
-        stands = run.finished, sum(layer.done for layer in run.layers.values())
+        stands = run.finished, run.layers_done
         yield _Fact(("run", run.began.offset), stands, run.place.offset, line)
     if gpu := job.gpus.items.newest():
         line = _about("GPUs", digests.gpus(job.gpus.items.values()))

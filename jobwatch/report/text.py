@@ -103,12 +103,16 @@ def _figures(job: Job, width: int) -> list[Text]:
     listed = figures.measured(job.metrics)
     shown, more = listed[:_MOST_FIGURES], len(listed) - _MOST_FIGURES
     lines = figures.grid(shown, width, figures.rows_needed(shown, width))
-    return [*lines, text((f"and {more:,} more", palette.FAINT))] if more > 0 else lines
+    return [*lines, _and_more(more)] if more > 0 else lines
 
 
 def _first(lines: list[Text], most: int) -> list[Text]:
     more = len(lines) - most
-    return [*lines[:most], text((f"and {more:,} more", palette.FAINT))] if more > 1 else lines
+    return [*lines[:most], _and_more(more)] if more > 1 else lines
+
+
+def _and_more(count: int) -> Text:
+    return text((f"and {count:,} more", palette.FAINT))
 
 
 def _last(lines: list[Text], most: int) -> list[Text]:

@@ -48,10 +48,8 @@ class AlertsPanel(Panel[_Data]):
         count = min(len(data.alerts), height)
         lines: list[Text] = []
         for number in range(count):
-            line, room = (
-                _line(data, number),
-                min(height - len(lines) - (count - 1 - number), _MOST_EACH),
-            )
+            line, still_to_come = _line(data, number), count - 1 - number
+            room = min(height - len(lines) - still_to_come, _MOST_EACH)
             first, *rest = self.wrapped(line[2:], width - 2, room) if room > 1 else [line[2:]]
             lines += [text(line[:2], first), *(text("  ", part) for part in rest)]
         return lines

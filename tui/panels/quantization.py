@@ -142,7 +142,7 @@ class QuantizationPanel(Panel[_Data]):
         if run.finished:
             return joined(("✓ finished", palette.GOOD), digests.run_results(run))
         if not (progress := data.progress) or run is not data.runs[-1]:
-            done, total = sum(layer.done for layer in run.layers.values()), run.facts.layers_total
+            done, total = run.layers_done, run.facts.layers_total
             layers = digests.run_layers(run) or "no layer yet"
             facts = joined(run.facts.phase, layers, digests.run_results(run))
             return gauge_line(done / total if total else None, facts, width, palette.ACTIVE)

@@ -132,7 +132,7 @@ def _interlude(scene: Scene) -> Bar | None:
     bar, stepped = job.bars.items.newest(), job.training.place
     if not bar or not stepped or bar.finished or bar.place <= stepped:
         return None
-    return bar if is_part_of_training(bar, scene.view.job, scene.status) else None
+    return bar if is_part_of_training(bar, job, scene.status) else None
 
 
 def _loss(name: str, series: Series, colour: str) -> Text | None:
