@@ -135,6 +135,8 @@ class Scope(Enum):
     """An install or a download."""
     PART = auto()
     """What a longer work may do on its way: `Evaluation complete`, `Done.`"""
+    WINDING_UP = auto()
+    """What a program does last, as to give its total time. It closes only work that was seen."""
     WORK = auto()
     JOB = auto()
     TRACKER = auto()
@@ -168,8 +170,8 @@ class Cause(Struct, frozen=True):
 
 
 def kind_of_exit(status: int) -> Kind:
-    """What an exit status alone suggests. A signal is negative, or 128 more than its number."""
-    signal = -status if status < 0 else status - 128
+    """What an exit status alone suggests. A signal is negated, or has 128 added; by PBS, 256."""
+    signal = -status if status < 0 else status - (256 if status > 256 else 128)
     if signal == 9:
         return Kind.HOST_OOM
     if signal in (4, 7, 8, 11):

@@ -18,6 +18,7 @@ from jobwatch.verdict.rules import Ground
 
 # Counts may begin at 0, and a run's last steps often go unreported.
 _NEARLY_DONE = 0.9
+ON_THE_WAY = (Scope.PART, Scope.WINDING_UP)
 _A_TEST = re.compile(r"(?i)eval|test|inference|generation")
 
 
@@ -52,7 +53,16 @@ class Completion(Struct, frozen=True, dict=True):
             if isinstance(entry, Remark) and isinstance(entry.said, Began) and entry.place > place:
                 return False
         since = (work for work in self.works if work.place.offset > place.offset)
-        return all(not setup and _is_a_full_bar(work) for work in since)
+        return all(not setup and self._is_at_its_end(work) for work in since)
+
+    def _is_at_its_end(self, work: WorkDone) -> bool:
+        """A buffer may hold the last steps back until after the closing line."""
+        whole = self.job.training.counter.whole() if work.task is Task.TRAINING else None
+        return (
+            whole[0] == whole[1] and work.position[1] == work.total
+            if whole
+            else _is_a_full_bar(work)
+        )
 
     @cached_property
     def closings(self) -> list[Closing]:
@@ -75,9 +85,11 @@ class Completion(Struct, frozen=True, dict=True):
         silent_ranks = self.job.evidence.working & ~remark.ranks
         if said.echoed and remark.ranks and not remark.ranks & 1 and silent_ranks:
             return False  # rank 0 often speaks for all, and no other does
-        if said.echoed and said.scope in (Scope.PART, Scope.WORK) and self._recurs(remark, said):
+        if said.scope is Scope.WINDING_UP and not (self.main_work or results_of(self.job)):
             return False
-        setup = setup or (self.main_work is None and said.scope is Scope.PART)
+        if said.echoed and said.scope in (*ON_THE_WAY, Scope.WORK) and self._recurs(remark, said):
+            return False
+        setup = setup or (self.main_work is None and said.scope in ON_THE_WAY)
         return self.nothing_began_after(remark.place, setup=setup)
 
     def _recurs(self, remark: Remark, said: Finished) -> bool:
@@ -97,7 +109,7 @@ class Completion(Struct, frozen=True, dict=True):
         first_epoch = counter.epoch == counter.first_epoch
         first_test = counter.epoch is None and bool(_A_TEST.search(said.text))
         early = (first_epoch or first_test) and self._share_of(work) is None
-        return said.scope is Scope.PART and work.task is Task.TRAINING and early
+        return said.scope in ON_THE_WAY and work.task is Task.TRAINING and early
 
     @cached_property
     def round_left(self) -> Ground | None:

@@ -101,6 +101,6 @@ def _finished(case: Case, answer: Answer) -> Scope | None:
     scopes = {each.scope for each in case.completion.closings}
     if Scope.JOB in scopes:
         return Scope.JOB
-    lesser = scopes and scopes <= {Scope.SETUP, Scope.PART}
+    lesser = scopes and scopes <= {Scope.SETUP, Scope.PART, Scope.WINDING_UP}
     worked = case.completion.last_step or case.completion.results
     return Scope.SETUP if lesser and not worked else Scope.WORK

@@ -131,6 +131,8 @@ def test_a_traceback_in_json_counts_only_as_the_programs_own_error():
 @pytest.mark.parametrize(
     ("said", "kind"),
     [
+        ("torchrun returned 1", "exit_code"),
+        ("   Exit Status:        271 (Linux Signal 15 SIGTERM Termination)", "cancelled"),
         ("88   fit   FAILED   2:0   00:10:02", "exit_code"),
         ("❌ Training failed (exit code: 2)", "exit_code"),
         ("Job finished. Status: FAILED", "exit_code"),
@@ -162,6 +164,18 @@ def test_the_kind_of_an_ending(said, kind):
 )
 def test_a_tools_own_last_line_is_proof(log):
     assert summary_of(f"{log}\n")["because"]["rule"] == "tool-finished"
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Restarting (attempt 2 of 5)...",
+        "(TrainController pid=70) Attempting to start training worker group of size 4",
+    ],
+)
+def test_a_restart_that_is_announced_undoes_the_crash(said):
+    log = steps(1, 9) + traceback("KeyError: 8") + "Exit code: 1\n"
+    assert summary_of(f"{log}{said}\n")["outcome"] == "unfinished"
 
 
 def test_pbs_says_how_long_the_job_that_it_killed_ran():

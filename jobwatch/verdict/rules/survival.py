@@ -99,9 +99,11 @@ def _part_of_a_requeue(crash: Crash) -> Ground | None:
 def _cleared_away(crash: Crash) -> Ground | None:
     if any((each.cause.kind, each.role) != (Kind.CANCELLED, Role.EXIT) for each in crash.fatal):
         return None
-    last = crash.earlier[-1] if crash.earlier else None
-    if isinstance(last, Remark) and isinstance(last.said, Finished):
-        return ground_of(last) if last.said.scope in (Scope.WORK, Scope.JOB) else None
+    for entry in reversed(crash.earlier):
+        if not (isinstance(entry, Remark) and isinstance(entry.said, Finished)):
+            break
+        if entry.said.scope in (Scope.WORK, Scope.JOB):
+            return ground_of(entry)
     return None
 
 

@@ -10,7 +10,7 @@ from jobwatch.parsers.formats.failures.installers import Installers
 from jobwatch.parsers.formats.failures.launchers import Distributed, Torchrun
 from jobwatch.parsers.formats.failures.native import Native
 from jobwatch.parsers.formats.failures.notes import Notes
-from jobwatch.parsers.formats.failures.schedulers import Containers, Lsf, Pbs
+from jobwatch.parsers.formats.failures.schedulers import Containers, HtCondor, Lsf, Pbs
 from jobwatch.parsers.formats.failures.shell import Shell
 from jobwatch.parsers.formats.failures.slurm import Slurm
 from jobwatch.parsers.formats.failures.tracebacks import Tracebacks
@@ -26,6 +26,6 @@ FORMATS: tuple[type[Format], ...] = (
     *(Tracebacks, ListedTracebacks, EscapedTracebacks, TensorFlowErrors),
     *(Native, Shell, Installers, BuildTools, OtherTools),
     *(Torchrun, Distributed, Trainers),
-    *(Slurm, Pbs, Lsf, Containers, Notes),
+    *(Slurm, Pbs, Lsf, HtCondor, Containers, Notes),
     *(Errors, Warnings, Checkpoints, JobClocks, ClosingLines),
 )

@@ -23,14 +23,22 @@ _ERROR = re.compile(
     | (?:\brc|\bret|exit|status|return(?:ed)?(?:\ value)?|code)[\ :=]{1,3}-?(?![2-5]0\d)[1-9]\d{0,2}(?::\d+)?\W*$
     """
 )
+# The words in which programs, libc, the signals and Python's own exceptions tell of trouble.
 _BAD = re.compile(
-    r"""(?ix) (?<![\w-])(?<!0\ )
-    (?: (?:can(?:not|'t)|could(?:\ not|n't)|unable\ to)\ \w | failed\b(?![\w\ ]{0,20}[:=]\ *\d) | died\b
-      | no\ such\ | not\ (?:found|supported|available|installed) | does(?:\ not|n't)\ exist | is\ a\ directory
-      | denied\b | refused\b | timed\ out | out\ of\ memory | insufficient\b | limit\ exceeded | corrupt
-      | (?:invalid|unrecognized|unknown|undefined)\ (?:option|argument|symbol) | segfault
-      | terminate(?:d$|\ called) | (?:caught|received|got|defined)\ sig | ^hangup$ | ^STOP\ [1-9] )
-    | (?:found|missing|error)\b.{0,80}\bexiting\W*$
+    r"""(?ix) (?<![\w/.=-])(?<!0\ )(?<!no\ )(?<!without\ )
+    (?: (?: not | cannot | \w+n't | unable | failed | fail(?:s|ure|ing)? | died | dead | crash(?:ed)? | killed | interrupted
+          | missing | invalid | illegal | unknown | unrecogni[sz]ed | undefined | unsupported | unexpected | unavailable
+          | unreachable | incompatible | insufficient | malformed | corrupt\w* | mismatch | wrong | bad | broken | stale
+          | denied | refused | expired | exceeded | violat\w+ | diverged | overflow | segfault | segmentation | timeout
+          | must | required | exception | errno
+        )\b(?![-/]|[\w\ ]{0,20}[:=]\ *(?:\d|False|None|\[\]))
+      | no\ (?!errors?|fail|issues|problems|warnings|improv|more|further|new|chang|need)[a-z]
+      | (?:an|due\ to(?:\ previous)?|i/o|input/output|bus|protocol|domain|syntax|internal|unknown)\ errors?\b | error\ (?:occurred|while|when|\w+ing)\b | error:\ [a-z]
+      | timed\ out | out\ of\ (?:memory|range|bounds|space) | too\ (?:many|few|long|large|small) | is\ (?:a\ directory|empty|full)
+      | already\ in\ use | resource\ busy | read-only\ file | reset\ by\ peer | by\ zero | expected\ .{1,80}\b(?:got|found)\b
+      | ^please\ (?:set|specify|provide|install|run|check|log) | ^exiting\W*$ | (?:found|error)\b.{0,80}\bexiting\W*$
+      | terminate(?:d$|\ called) | (?:caught|received|got|defined)\ sig | ^(?:hangup|quit|alarm\ clock|trace/breakpoint\ trap)$
+      | ^STOP\ [1-9] | [❌✗✘💥] )
     """
 )
 # A name and its figure, such as `Files not found: 3`.

@@ -26,7 +26,11 @@ _WORKER_EXIT = re.compile(
 )
 _FIELD = re.compile(r" *(host|rank|exitcode) *: (\S{1,200})")
 _BLOCK_OPENS = ("Failures:", "Root Cause (first observed failure):")
-_RESTARTS = ("will restart worker group",)
+_RESTARTS = ("will restart worker group", "Attempting to start training worker group", "Restarting", "Relaunching", "restarting")  # fmt: skip
+_RESTART = re.compile(
+    r"""(?x) will\ restart\ worker\ group$ | ^Attempting\ to\ start\ training\ worker\ group  # Ray
+    | ^\W*(?i:(?:restarting|relaunching)(?:\ the)?(?:\ training|\ job)?\W+(?:attempt|try|retry)\W{1,2}\d)"""
+)
 _BLOCK_LINES = 12
 _SLOW_RANK = "Some rank hung, died or was slow: look at the ranks that did not report this."
 
@@ -76,7 +80,7 @@ class Torchrun(Format):
         if exited := _WORKER_EXIT.search(text):
             failed = exit_failure(int(exited[1]), unglued(line).message)
             yield replace(failed, worker=exited[0].startswith("failed"))
-        elif text.endswith(_RESTARTS):
+        elif _RESTART.search(unglued(line).message):
             yield AttemptBegan(unglued(line).message)
         if text in _BLOCK_OPENS:
             self._writer, self._lines_left, self._fields = writer, _BLOCK_LINES, {}

@@ -1,4 +1,4 @@
-"""What PBS, LSF and container runners say when they end a job."""
+"""What PBS, LSF, HTCondor and container runners say when they end a job."""
 
 from collections.abc import Iterator
 
@@ -17,7 +17,8 @@ from jobwatch.model.endings import (
 from jobwatch.model.kinds import Kind
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event
-from jobwatch.parsers.format import Example
+from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.formats.failures.exits import exit_failure
 from jobwatch.parsers.formats.failures.signatures import (
     FIND_THE_CRASH,
     LOOK_ABOVE,
@@ -33,6 +34,9 @@ _ENDS_JOB = (Role.RULING, ProcessState.KILLED)
 _IMAGE_BUILT = re.compile(
     r"#\d{1,4} (?:naming to|writing image|pushing manifest for) .* done$| *=> => (?:naming to|writing image) |Successfully tagged \S+$"
     r"|INFO: +Build complete: |INFO\[\d+\] Pushed \S+@sha256"
+)
+_CONDOR_ENDED = re.compile(
+    r"^\s*\(\d\) \w+ termination \((?:return value (?P<status>\d{1,3})|signal (?P<signal>\d\d?))\)$"
 )
 _LSF_OUTPUT_FOLLOWS = "The output (if any) follows:"
 _LSF_OUTPUT_ABOVE = "The output (if any) is above this job summary."
@@ -114,6 +118,23 @@ class Lsf(SignatureFormat):
         """A report above the job's output is still the last word."""
         if self._report and self._report_came_first:
             yield self._report
+
+
+class HtCondor(Format):
+    name = "htcondor"
+    reads = "how a job ended, in HTCondor's event log"
+    checked_against = "its examples"
+    literals = ("ormal termination (",)
+    examples = (
+        Example("\t(1) Normal termination (return value 0)", {"outcome": "succeeded"}),
+        Example("\t(1) Normal termination (return value 2)", {"cause": {"kind": "exit_code"}}),
+        Example("\t(0) Abnormal termination (signal 11)", {"cause": {"kind": "segfault"}}),
+    )
+
+    def parse(self, line: Line) -> Iterator[Event]:
+        if ended := _CONDOR_ENDED.search(line.text):
+            status = int(ended["status"] or -int(ended["signal"]))
+            yield exit_failure(status, line.text) if status else Finished(line.text, Scope.JOB)
 
 
 class Containers(SignatureFormat):

@@ -34,10 +34,10 @@ _FISH = r"^fish: .* terminated by signal "
 _ONE_OF_MANY = ("process", "command", "task", "eval", "evaluation", "inference")
 _PYCHARM = "Process finished with exit code"
 _CHECK_PATHS = "Check the job's environment, PATH and working directory."
-# GNU time's, and an interactive shell's about a job in the background.
+# GNU time's, an interactive shell's about a job in the background, and a script's.
 _TOLD_STATUS = re.compile(
-    r"(?:Command (?:exited with non-zero status|(?P<signal>terminated by signal))|\[\d+\][-+ ]+Exit)"
-    r" (?P<status>[1-9]\d{0,2})(?:$|  )"
+    r"(?:Command (?:exited with non-zero status|(?P<signal>terminated by signal))|\[\d+\][-+ ]+Exit"
+    rf"|{_PROGRAMS} returned) (?P<status>[1-9]\d{{0,2}})(?:$|  )"
 )
 # subprocess's exception, printed by a program that caught it.
 _CHILD_FAILED = re.compile(r"Command '.*' returned non-zero exit status (\d{1,3})\.$")
@@ -93,6 +93,7 @@ class Shell(SignatureFormat):
         Signature(Kind.HOST_OOM, " killed ", rf"{_ZSH}killed +(?!{_MONITORS}| )", "zsh: killed     python fit.py", PROBABLY_MEMORY),
         Signature(Kind.EXIT_CODE, "zsh: ", r"^zsh: (?:abort|IOT instruction) ", "zsh: abort      python fit.py", LOOK_ABOVE, Role.EXIT),
         Signature(Kind.EXIT_CODE, "can't open file", rf"^{_PROGRAMS}: can't open file", "python3: can't open file '/jobs/fit.py': [Errno 2] No such file or directory", _CHECK_PATHS, process=ProcessState.ESCAPED),
+        Signature(Kind.EXIT_CODE, "sh: 0: ", r"^\S*sh: 0: (?:cannot|Can't) open ", "sh: 0: cannot open fit.sh: No such file", _CHECK_PATHS, process=ProcessState.ESCAPED, never_started=True),
         Signature(Kind.EXIT_CODE, "execve(): ", r"error: execve\(\): ", "slurmstepd: error: execve(): fit: No such file or directory", _CHECK_PATHS),
         Signature(Kind.IMPORT_ERROR, ": No module named", rf"^{_PROGRAMS}: (?:Error while finding .*)?No module named", "/opt/env/bin/python: No module named fitter", "Install it, or check that the job activates the right environment.", process=ProcessState.ESCAPED),
         Signature(Kind.IMPORT_ERROR, "error while loading shared libraries", r"^\S+: error while loading", "./fit: error while loading shared libraries: libcudart.so.12: cannot open shared object file", "Load the module that has this library, or add it to LD_LIBRARY_PATH.", process=ProcessState.ESCAPED),
@@ -104,7 +105,7 @@ class Shell(SignatureFormat):
         Signature(Kind.EXIT_CODE, "` failed. (See above", r"`conda run .*` failed", "ERROR conda.cli.main_run:execute(125): `conda run python fit.py` failed. (See above for error)", LOOK_ABOVE, Role.EXIT),
         Signature(Kind.EXIT_CODE, "make: ***", r"^make: \*\*\* .*(?:Error \d+|Stop\.)$", "make: *** [Makefile:8: fit] Error 2", LOOK_ABOVE, Role.EXIT, ProcessState.ESCAPED),
     )  # fmt: skip
-    literals = ("xit code", "xit Code", "xit status", "xit Status", "xit_code", "EXIT_CODE", "EXIT CODE", "xited with ", "ed with status", "ed with code", "xit_status", "eturn value", "ret=", "RC=", "rc=", "exit=", "(exit ", "(status=", "eturn code", "eturncode", "non-zero status", "non-zero exit", "terminated by signal", "  Exit ")  # fmt: skip
+    literals = ("xit code", "xit Code", "xit status", "xit Status", "xit_code", "EXIT_CODE", "EXIT CODE", "xited with ", "ed with status", "ed with code", "xit_status", "eturn value", "ret=", "RC=", "rc=", "exit=", "(exit ", "(status=", "eturn code", "eturncode", "non-zero status", "non-zero exit", "terminated by signal", "  Exit ", "run returned ", "thon returned ")  # fmt: skip
     literals_decide = True
     examples = (
         Example("Job finished with exit code 0", {"outcome": "succeeded"}),

@@ -72,6 +72,7 @@ class Slurm(SignatureFormat):
         Signature(Kind.NODE_FAILURE, "NODE_FAIL", _STATE + "NODE_FAIL", "State: NODE_FAIL (exit code 1)", RESUBMIT, *_ENDS_JOB),
         Signature(Kind.CANCELLED, "CANCELLED", _STATE + "CANCELLED", "State: CANCELLED (exit code 0)", "Someone ran scancel; `sacct` names who.", *_ENDS_JOB),
         Signature(Kind.EXIT_CODE, "FAILED", _STATE + "FAILED|" + _SACCT_ROW + r"FAILED +\d+:\d+", "State: FAILED (exit code 2)", LOOK_ABOVE, Role.EXIT, ProcessState.KILLED),
+        Signature(Kind.EXIT_CODE, "ExitCode=", r"(?<!\w)ExitCode=[1-9]\d*:\d", "Requeue=1 Restarts=0 BatchFlag=1 Reboot=0 ExitCode=2:0", LOOK_ABOVE, Role.EXIT),
     )  # fmt: skip
     literals = ("COMPLETED",)
     examples = (
