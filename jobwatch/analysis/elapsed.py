@@ -19,7 +19,7 @@ def elapsed(view: View, progress: MainProgress | None, now: float, *, going: boo
     if clocks.ran_until and not _went_on_after(view, progress, clocks.ran_until):
         return clocks.ran_for
     spans = [sum(stage.seconds or 0 for stage in view.job.stages.items.values())]
-    spans += view.job.training.seconds, clocks.trained_for
+    spans += view.job.training.clock.seconds, clocks.trained_for
     if progress and progress.elapsed:
         spans.append(progress.elapsed)
     if view.first_stamp is not None and view.last_stamp is not None:

@@ -103,13 +103,13 @@ def _training(view: View) -> MainProgress | None:
         place = max(around.place, training.place)
         return replace(around, kind=Work.TRAINING, label="training", unit=unit, place=place)
 
-    history = timed_counts(training.samples.ticks, view.arrivals)
+    history = timed_counts(training.clock.samples.ticks, view.arrivals)
     own = _bar_of(view, training)
     rate = recent_rate(history, _stated_rate(own) if own else None)
-    if training.samples.may_have_leapt and training.step != training.total_steps:
+    if training.clock.samples.may_have_leapt and training.step != training.total_steps:
         rate = None
-    if rate is None and training.recent_seconds_each:
-        rate = 1 / median(training.recent_seconds_each)
+    if rate is None and training.clock.recent_seconds_each:
+        rate = 1 / median(training.clock.recent_seconds_each)
     label, whole = "training", counter.whole()
     if counter.step is None:
         done, total, unit = counter.epoch or 0, counter.total_epochs, "epoch"

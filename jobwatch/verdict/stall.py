@@ -73,12 +73,12 @@ def _stamped_steps(view: View) -> list[float]:
     bar = job.bars.items.newest()
     if job.training.place is None or (bar and bar.place.offset >= job.training.place.offset):
         return []
-    return [tick.seconds for tick in job.training.samples.ticks if tick.seconds is not None]
+    return [tick.seconds for tick in job.training.clock.samples.ticks if tick.seconds is not None]
 
 
 def _pause_of_slow_reports(view: View) -> float:
     """A bar is drawn at every count, but a training loop may report every thousandth."""
-    ticks = view.job.training.samples.ticks
+    ticks = view.job.training.clock.samples.ticks
     if view.job.bars.items or len(ticks) < 2:
         return 0
     before, last = ticks[-2:]

@@ -40,11 +40,11 @@ class _Spell(NamedTuple):
 
 def legs_of(training: Training, arrivals: Arrivals) -> list[list[Mark]]:
     """By the log's own clocks; without any, by when the last attempt's lines were seen to come."""
-    if legs := training.pace.legs():
+    if legs := training.clock.pace.legs():
         return legs
     marks: list[Mark] = []
     undone = training.counter.reading - training.x
-    for tick in training.samples.ticks:
+    for tick in training.clock.samples.ticks:
         seconds = arrivals.time_at(tick.offset)
         if seconds is not None and tick.place and (not marks or seconds > marks[-1].seconds):
             marks.append(Mark(seconds, tick.done, tick.done - undone, tick.place, 0))

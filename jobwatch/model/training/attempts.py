@@ -78,6 +78,29 @@ class Attempts(Struct):
     def awaiting_a_step(self) -> bool:
         return self.open and self.items[-1].first is None
 
+    @property
+    def may_go_back(self) -> bool:
+        """The log has given reason to expect the count to fall."""
+        return self.open or self.interrupted or self.requeued or self.loaded is not None
+
+    @staticmethod
+    def goes_on_from(loaded: Resumed, counter: StepCounter, *, fell: bool) -> bool:
+        """A checkpoint that was loaded was resumed from, if the run goes on from about there."""
+        step, count = loaded.step, counter.step or counter.epoch or 0
+        return (step <= count <= 2 * step) if step and counter.step else fell and count > 1
+
+    def join_midway(self, counter: StepCounter, *, drawn: bool) -> None:
+        """At a log's first step. One that counts within an epoch hides the epochs before it."""
+        step, earlier = counter.step or 0, 0.0
+        if counter.per_epoch:
+            said = self.items[-1].said if self.items else None
+            whole, total = counter.whole(), counter.total_steps
+            if said and said.step and total and said.step >= total:
+                earlier = said.step - said.step % total
+            elif whole and drawn:
+                earlier = whole[0] - step
+        self.undone = counter.reading - step - earlier
+
     def note_error(self, x: float | None, place: Place) -> None:
         if x is not None:
             earlier = self.stops[:-1] if self.interrupted else self.stops

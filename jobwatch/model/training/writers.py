@@ -38,6 +38,8 @@ class Writers(Struct):
     """Whether there were more of them than are kept."""
     take_turns: bool = False
     """Ranks without a label each flush many reports at once."""
+    echo: bool = False
+    """Some step was reported twice, and so by several ranks."""
     _left_at: list[tuple[Position, int]] = field(default_factory=list)
     """Where the count stood before its last falls, and how far it went with each report."""
     _newest: list[Position] = field(default_factory=list)
