@@ -22,12 +22,10 @@ from support.cluster import (
     summaries,
     wait_until_gone,
 )
+from support.crashes import CRASH, LOST_PEER
 from support.kubernetes import NODES, moment
 from support.services import until
 from support.terminal import Terminal
-
-CRASH = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 7\n'
-LOST_PEER = "RuntimeError: Connection closed by peer [10.1.1.8]:7000\n"
 
 
 def text(source):
@@ -232,7 +230,7 @@ def test_the_pods_of_a_job_are_its_ranks(k8s, opened):
     ]
     pods[2].end(137, "OOMKilled")
     for pod, log in zip(pods[:2], logs, strict=False):
-        log.write(LOST_PEER)
+        log.write(f"{LOST_PEER}\n")
         until(pod.is_being_deleted)
         pod.end(143)
     cause = at_its_end(source).cause

@@ -18,10 +18,9 @@ from support.cluster import (
     summaries,
     wait_until_gone,
 )
+from support.crashes import CRASH
 from support.services import until
 from support.terminal import Terminal
-
-CRASH = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 7\n'
 
 
 @pytest.fixture

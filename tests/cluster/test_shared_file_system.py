@@ -4,10 +4,9 @@ from pathlib import Path
 import pytest
 
 from support.cluster import JOBWATCH
+from support.crashes import CRASH
 from support.services import EventlessMount, running
 from support.terminal import Terminal
-
-CRASH = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 7\n'
 
 
 @pytest.fixture

@@ -24,8 +24,8 @@ TOKEN = "hf_" + "aB3d" * 9
 
 @pytest.fixture
 def log(tmp_path, monkeypatch):
-    monkeypatch.setattr("jobwatch.follow.live.follower.WORTH_CACHING", 1)
-    monkeypatch.setattr("jobwatch.follow.live.follower._WORTH_SAVING_AGAIN", 1)
+    monkeypatch.setattr("jobwatch.follow.cache.keeper.WORTH_CACHING", 1)
+    monkeypatch.setattr("jobwatch.follow.cache.keeper._WORTH_SAVING_AGAIN", 1)
     (path := tmp_path / "job.log").write_text(steps(1, 50))
     os.utime(path, (100, 100))
     return path

@@ -43,7 +43,7 @@ def test_a_big_log_has_a_provisional_view_without_totals_until_it_is_read(tmp_pa
 
 
 def test_a_job_that_was_taken_up_from_the_cache_can_be_rewound(tmp_path, monkeypatch):
-    monkeypatch.setattr("jobwatch.follow.live.follower.WORTH_CACHING", 1)
+    monkeypatch.setattr("jobwatch.follow.cache.keeper.WORTH_CACHING", 1)
     (log := tmp_path / "job.log").write_text(f"step 1/9 loss=2\n{FILLER}step 8/9 loss=1\n")
     with views_of(log) as views:
         next(view for view in views if not view.loading)

@@ -37,6 +37,7 @@ def torchrun_exit(status):
 
 
 OOM = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB. GPU 1 has a total capacity of 44.00 GiB of which 512.00 MiB is free."
+CRASH = 'Traceback (most recent call last):\n  File "a.py", line 1, in <module>\nKeyError: 7\n'
 LOST_PEER = "RuntimeError: Connection closed by peer [10.1.1.8]:7000"
 DURING = "\nDuring handling of the above exception, another exception occurred:\n\n"
 CAUSED = "\nThe above exception was the direct cause of the following exception:\n\n"

@@ -4,10 +4,10 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from jobwatch.follow.cache.keeper import Keeper
 from jobwatch.follow.live.bookmark import Bookmark
 from jobwatch.follow.live.ends import are_apart, job_from_the_ends
 from jobwatch.follow.log import stamps
@@ -20,13 +20,7 @@ from jobwatch.parsers.format import Format
 from jobwatch.parsers.reader import Reader
 from jobwatch.watchers.source import Source
 
-if TYPE_CHECKING:
-    from jobwatch.follow.cache.bookmarks import Bookmarks
-
 BLOCK = 65_536
-WORTH_CACHING = 2 << 20
-_WORTH_SAVING_AGAIN = 256 << 10
-_SAVE_SECONDS = 120
 _FAR_BEHIND = 1 << 20
 _FETCH_SECONDS = 0.005
 
@@ -48,9 +42,7 @@ class Follower:
         self.state = SourceState()
         self.user_formats = user_formats
         self._new_reader = partial(Reader, user_formats, skim=skim)
-        self._cached = cached and skim
-        self._saved_at = -math.inf
-        self._saved_offset = 0
+        self._keeper = Keeper(source, user_formats, wanted=cached and skim)
         self._begin(index)
 
     def _begin(self, index: LineIndex | None = None) -> None:
@@ -69,9 +61,9 @@ class Follower:
         before, self.state = self.state, self.source.poll()
         if restarted := before.generation != self.state.generation:
             self._begin()
-            self._saved_offset = 0
+            self._keeper.known_offset = 0
         untouched = not self.reader.offset and not before.size
-        if untouched and (kept := self._bookmarks()) and (bookmark := kept.load(self.state)):
+        if untouched and (bookmark := self._keeper.load(self.state)):
             self.resume(bookmark)
         return restarted
 
@@ -82,29 +74,7 @@ class Follower:
         """Before anything has been read."""
         self.reader, self.resumed = bookmark.reader, True
         self.index.take_up(bookmark.marks)
-        self._saved_offset = self.reader.offset
-
-    def _bookmarks(self) -> "Bookmarks | None":
-        """Only for a big log that will be there again, and is not still being fetched."""
-        state, name = self.state, self.source.name
-        if not self._cached or state.size < WORTH_CACHING:
-            return None
-        from jobwatch.follow.cache import bookmarks, folder
-
-        fleeting = name == "-" or name.startswith("/dev/") or state.alive or state.recorded
-        self._cached = state.caught_up and not fleeting and not folder.is_turned_off()
-        return bookmarks.Bookmarks(self.source, self.user_formats) if self._cached else None
-
-    def _save(self) -> None:
-        grown = self.reader.offset - self._saved_offset >= _WORTH_SAVING_AGAIN
-        if (
-            grown
-            and time.monotonic() > self._saved_at + _SAVE_SECONDS
-            and (kept := self._bookmarks())
-        ):
-            self.reader.snapshot()  # so that the end, too, has been read
-            kept.save(self.bookmark(), self.state)
-            self._saved_at, self._saved_offset = time.monotonic(), self.reader.offset
+        self._keeper.known_offset = self.reader.offset
 
     def read_block(self) -> bytes:
         """Parse the next block that the last poll saw, and return it."""
@@ -121,7 +91,8 @@ class Follower:
         while not called_away():
             if not self.read_block():
                 if self.state.caught_up:
-                    self._save()
+                    if self._keeper.is_due(self.reader.offset):
+                        self._keeper.save(self.bookmark(), self.state)
                     return True
                 time.sleep(_FETCH_SECONDS)
                 self.poll()
