@@ -3,7 +3,7 @@
 import pytest
 
 from jobwatch.model.endings import Scope
-from jobwatch.parsers.formats.failures.closing_words import scope_of
+from jobwatch.parsers.formats.failures.closing_words import closing_in
 from support.crashes import steps, traceback
 from support.logs import summary_of
 
@@ -35,6 +35,12 @@ CLOSINGS = {
         "Experiment 'wide' finished in 3.2h",
         "Model quantized and saved to out/",
         "Successfully trained the model",
+        "[NeMo I 2026-02-03 08:15:00 fit:100] Training complete",
+        "[host] 2026-02-03 08:15:00,100 (fit:457) INFO: The training was finished at 8 epochs",
+        "fit.py:100 - Training complete",
+        "Best accuracy 0.93. Training finished.",
+        "Training finished without errors",
+        "Training completed with best validation error 0.03",
         "Converged after 8 epochs",
         "所有实验完成",
     ],
@@ -57,7 +63,7 @@ CLOSINGS = {
     ("sentence", "scope"), [(each, scope) for scope, all_ in CLOSINGS.items() for each in all_]
 )
 def test_a_closing_sentence(sentence, scope):
-    assert scope_of(sentence) is scope
+    assert closing_in(sentence).scope is scope
     assert summary_of(f"{UNCOUNTED}=== {sentence}\n")["outcome"] == "succeeded"
     assert summary_of(f"{steps(1, 40)}{sentence}\n")["outcome"] == "unfinished"
     assert summary_of(f"{UNCOUNTED}{traceback('KeyError: 8')}{sentence}\n")["outcome"] == "failed"
@@ -86,6 +92,13 @@ def test_a_closing_sentence(sentence, scope):
         "Done (t=0.52s)",
         "Run 3 finished",
         "Model loaded successfully",
+        "[Fold 2] Training complete",
+        "data.shards: Training finished",
+        "Assistant: Training complete",
+        "print('x'); log: Training complete",
+        "Compiling kernels: done",
+        "Training finished with errors",
+        "Job finished with status TIMEOUT",
         "All done, said the fox",
     ],
 )

@@ -13,6 +13,7 @@ from jobwatch.parsers.formats.failures.notes import Notes
 from jobwatch.parsers.formats.failures.schedulers import Containers, HtCondor, Lsf, Pbs
 from jobwatch.parsers.formats.failures.shell import Shell
 from jobwatch.parsers.formats.failures.slurm import Slurm
+from jobwatch.parsers.formats.failures.successes import Successes
 from jobwatch.parsers.formats.failures.tracebacks import Tracebacks
 from jobwatch.parsers.formats.failures.trainers import Trainers
 from jobwatch.parsers.formats.failures.warnings import Warnings
@@ -26,6 +27,6 @@ FORMATS: tuple[type[Format], ...] = (
     *(Tracebacks, ListedTracebacks, EscapedTracebacks, TensorFlowErrors),
     *(Native, Shell, Installers, BuildTools, OtherTools),
     *(Torchrun, Distributed, Trainers),
-    *(Slurm, Pbs, Lsf, HtCondor, Containers, Notes),
+    *(Slurm, Pbs, Lsf, HtCondor, Containers, Notes, Successes),
     *(Errors, Warnings, Checkpoints, JobClocks, ClosingLines),
 )

@@ -17,9 +17,6 @@ from jobwatch.secrets import masked
 _TIME = r"(?:(?:[A-Z][a-z]{2}\ +){1,2}\d\d?\ )?\d\d:\d\d:\d\d(?:\ [A-Z]{2,4}\b){0,2}(?:\ 20\d\d)?"
 _SYMBOLS = r"[^\w+\"'$]{0,100}+"
 _ORNAMENT = rf"{_SYMBOLS}(?:{_TIME}{_SYMBOLS})?(?:[\w :]{{1,20}}\]\ ?)?"
-_BEFORE_THE_WORDS = re.compile(
-    rf"(?ix){_SYMBOLS}(?:{_TIME}{_SYMBOLS})?(?P<tag>[\w :]{{1,20}}\]{_SYMBOLS})?"
-)
 _TRACKERS_FOOTERS = ("wandb: Find logs at:", "* Run finished. Uploading logs")
 _OPENING = re.compile(
     rf"""(?x) {_ORNAMENT}
@@ -44,8 +41,10 @@ _LAST_TEST = re.compile(
 )
 _OF_AN_ITEM = re.compile(r"(?i)\W*(?:epoch|step|iter|batch|fold)\W{0,2}\d")
 _BAD_NEWS = re.compile(
-    r"(?i)(?<!0 )\b(?:fail|error|crash|abort|killed|non-?zero)|exit\b|status|moving file"
-    r"|\b(?:rc|ret|return ?(?:value|code)|code|signal)\b[ :=]{1,3}-?\d"
+    r"""(?ix) (?<!0\ )(?<!no\ )(?<!without\ )\b(?:fail|crash|abort|killed|non-?zero|error(?!(?:\ rate|\ of)?\W{1,3}\d*\.\d))
+    | exit\W*(?:code|status|[=\d]) | status(?!\W{1,3}(?:success|ok\b|completed)) | moving\ file
+    | \b(?:rc|ret|return\ ?(?:value|code)|code|signal)\b[\ :=]{1,3}-?\d
+    """
 )
 _WORDS = re.compile(r"[^\W\d]")
 
@@ -101,29 +100,27 @@ class ClosingLines(Format):
             yield LastTestBegan()
         if message.startswith(_TRACKERS_FOOTERS):
             yield Finished(message, Scope.TRACKER, echoed=True)
-        elif closing := _closing_in(message):
+        elif closing := closing_words.closing_in(message):
             if not (_OF_AN_ITEM.match(message) or _BAD_NEWS.search(message)):
                 yield LOOK_BACK
-                yield from self._closed(message, *closing)
+                yield from self._closed(message, closing)
         elif opening := _OPENING.match(message):
             yield Began(whole_job=bool(opening["job"]))
 
     def look_back(self, above: Iterator[Line]) -> None:
         self._above = [each for each in islice(above, last_words.LINES) if _WORDS.search(each.text)]
 
-    def _closed(self, message: str, sentence: str, scope: Scope) -> Iterator[Finished]:
+    def _closed(self, message: str, closing: closing_words.Closing) -> Iterator[Finished]:
         above, self._above = self._above, []
         if last_words.is_quoted(above):
             return
-        if (
-            above
-            and last_words.begins_a_preparation(above[0])
-            and closing_words.names_no_work(sentence)
-        ):
+        if above and last_words.begins_a_preparation(above[0]) and closing.bare:
             return
-        bad = last_words.bad_news_in([each for each in above if not _closing_in(each.message)])
+        bad = last_words.bad_news_in(
+            [each for each in above if not closing_words.closing_in(each.message)]
+        )
         news = (masked(bad.text)[: caps.TEXT], bad.place) if bad else None
-        yield Finished(message, scope, echoed=True, after_bad_news=news)
+        yield Finished(message, closing.scope, echoed=True, after_bad_news=news)
 
     def _has_more(self, counted: re.Match[str]) -> bool:
         """A job that begins in the middle may be one task of an array, with one round to do."""
@@ -131,12 +128,3 @@ class ClosingLines(Format):
         first = self._first_rounds[name] = min(self._first_rounds.get(name, number), number)
         alone = number == first > 1
         return not alone and number + (first == 0) < int(counted["total"])
-
-
-def _closing_in(message: str) -> tuple[str, Scope] | None:
-    before = _BEFORE_THE_WORDS.match(message)
-    sentence = message[before.end() :] if before else message
-    if before and before["tag"] and not sentence:  # `[DONE]`
-        sentence = message[before.start("tag") :]
-    scope = closing_words.scope_of(sentence)
-    return (sentence, scope) if scope else None

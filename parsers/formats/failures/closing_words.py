@@ -1,5 +1,7 @@
 """Whether a sentence says that work is over, and what work. It goes by classes of words."""
 
+from typing import NamedTuple
+
 from jobwatch import lazy_re as re
 from jobwatch.model.endings import Scope
 from jobwatch.parsers.outline import whatever_the_digits
@@ -9,7 +11,7 @@ LITERALS = (
     "ucceeded", "Success!", "uccessful!", "oncluded", "END", "End ", "ob End", "ob end", "ng End", "ng end", "in end", "Ending ",
     "ng over", "ng Over", "is over", "ed successfully", "fully trained", "fully quantized", "fully pruned", "ed and saved",
     "ls trained", "Trained in", "onverged", "nvironment solved", "epochs reached", "iterations reached", "steps reached",
-    "inal model", "inal Model", "inal checkpoint", "uantized model saved", "runed model saved", "rained model saved",
+    "inal model", "inal Model", "inal checkpoint", "inal weights", "inal adapter", "uantized model saved", "runed model saved", "rained model saved",
     "raining time", "raining Time", "raining took", "raining cost", "raining duration", "for training:",
     "Total time", "Total Time", "otal run", "otal Run", "otal execution", "otal Execution", "otal elapsed", "otal Elapsed",
     "完成", "完毕", "结束", "完了", "終了", "완료", "종료",
@@ -25,13 +27,13 @@ _CLASSES = {
     " learning quantization quantisation quantizing pruning distillation experiment run sweep"
     " cross-validation search",
     "P": "evaluation eval evaluating test testing validation inference prediction generation"
-    " sampling conversion compression processing benchmark benchmarking installation download"
+    " sampling conversion compression processing benchmark benchmarking installation download build"
     " optimization optimisation analysis simulation task",
     # Verbs that name their work: `model trained`.
     "V": "trained quantized quantised pruned fine-tuned finetuned",
     "A": "all",
     "S": "jobs tasks steps runs experiments epochs iterations folds seeds trials models trainings"
-    " evaluations tests processes",
+    " evaluations tests processes downloads",
     # It is not over yet, or it is one item of many, or only a preparation.
     "X": "not no will would should may can until when once if before after waiting wait to be"
     " almost nearly estimated expected already never previous last first next this each every one"
@@ -50,14 +52,14 @@ _SENTENCE = re.compile(rf"(?:[?n]{{1,2}}(?=[JWP]))?{_SUBJECT}?E+|E+{_SUBJECT}")
 _OF_A_MODEL = re.compile(r"(?i)(?=.*\bmodels?\b)(?=.*\b(?:successfully|and saved|all)\b)")
 _CLAUSE_ENDS = re.compile(
     r"[.!:,;](?:\s|$)|[.!]{2}|\s?[(|\]]|\s[-–—]|[^\w\s'\"&%./?-]|\s(?:at|in|on|after|to)\b"
-    r"|(?<!^[Dd]one)(?<!^[Ff]inished)\swith\b"
+    r"|(?<!^[Dd]one)(?<!^[Ff]inished)\swith\b|\swithout\b|\sand the\b"
 )
 _JOBS_NAME = re.compile(r"(?<=\d) \(\S{1,60}\)")
 _NAME = re.compile(r"[^/%]*[_\d'\"][^/%]*|\S+\.(?:py|sh)")
 _IDLE_WORDS = re.compile(r"\bbatch(?= job)|\band sav(?:ed|ing)\b")
 # What may follow a bare `Done`: nothing that makes it one item of many.
 _SUMS_UP = re.compile(
-    r"(?i)\W*+$| (?:at|in|after):? \w| on:? .*\d:\d\d|: \d|\W+(?:\w+ )?(?:saved|results|best|total|final)\b"
+    r"(?i)\W*+$| (?:at|in|after):? \w| on:? .*\d:\d\d|: \d|\W+(?:\w+ )?(?:saved|results|best|total|final|elapsed|exiting)\b"
 )
 _LONGEST = 120
 _IS_OVER = re.compile(
@@ -78,15 +80,60 @@ _WINDS_UP = re.compile(
     r"""(?ix) (?:job\ )?end(?:ing)?[\ _]?(?:time|date)\b\W{0,3}(?:is\ )?\ *\w.*\d:\d\d
     | (?: total\ (?:elapsed\ )?time(?:\ (?:elapsed|taken|cost|used|spent))? | trained\ in
         | training\ (?:cost|duration) | time\ (?:taken\ )?for\ training )\W{1,3}\d
-    | saved\ (?:the\ )?final\ (?:model|checkpoint)
-    | (?:final\ (?:model\ \w+|checkpoint)|(?:final\ |quantized\ |pruned\ |trained\ )model)\ saved\b
+    | saved\ (?:the\ )?final\ (?:model|checkpoint|weights|adapter)
+    | (?:final\ (?:model\ \w+|checkpoint|weights)|(?:final\ |quantized\ |pruned\ |trained\ )model)\ saved\b
     """
 )
 
 
+# Ornaments, clocks and the debris of a logger's prefix.
+_LEAD = re.compile(
+    r"""(?x) (?: [^\w+"'$]++ | (?:[A-Z][a-z]{2}\ +){1,2}\d\d?\ (?=\d\d:)
+               | \d[\d:.,/T-]*+(?:s\b|\ [AP]M\b|(?<=:\d\d)(?:\ [A-Z]{2,4}\b){1,2}(?=\ 20\d\d))?(?=\W) ){0,12}+"""
+)
+_LATER_CLAUSE = re.compile(r"[\])]\W*+|[.!:](?:\s\W*+)|\s[-|>]+\s+")
+# What stands before a later clause makes it one item's, a tracker's, another speaker's, or code.
+_NOT_ITS_OWN = re.compile(
+    r"""(?ix) ["'`${}] | \w= | ^\+ | (?:\b[a-z]+\ ){6}
+    | (?<![a-z])(?: epoch|step|iter\w*|batch|fold|seed|trial|round|stage|layer|block|client|worker|shard|chunk|episode|task
+        |data\w*|tokenizer|warn\w*|not|if|when|user|assistant|prompt|response|output|input|text|answer|sample|said|echo|print
+        |wandb|swanlab|neptune|comet|mlflow|clearml|trackio
+      )(?![a-z])"""
+)
+_LONGEST_LEAD = 120
+
+
+class Closing(NamedTuple):
+    scope: Scope
+    bare: bool = False
+    """It names no work, so it may be the answer to the line above: `Done.`"""
+
+
 @whatever_the_digits
-def scope_of(sentence: str) -> Scope | None:
-    """What `sentence` says is over, if anything. It begins at its first word."""
+def closing_in(message: str) -> Closing | None:
+    """By its first clause; or by a later one that names the work, whatever logger came first."""
+    sentence = _from_its_first_word(message)
+    if scope := _scope_of(sentence):
+        return Closing(scope, not _classes_of(_first_clause(sentence)).strip("E"))
+    for cut in _LATER_CLAUSE.finditer(message, 0, _LONGEST_LEAD):
+        before, sentence = message[: cut.start()], _from_its_first_word(message[cut.end() :])
+        if _NOT_ITS_OWN.search(before):
+            break
+        if scope := _scope_of(sentence):
+            bare = not _classes_of(_first_clause(sentence)).strip("E")
+            if cut[0].startswith("]"):
+                return Closing(scope, bare)
+            if scope is not Scope.PART:
+                return Closing(Scope.WORK if scope is Scope.JOB else scope)
+    return None
+
+
+def _from_its_first_word(text: str) -> str:
+    lead = _LEAD.match(text)
+    return text[lead.end() :] if lead else text
+
+
+def _scope_of(sentence: str) -> Scope | None:
     if said := _IS_OVER.match(sentence):
         return {"job": Scope.JOB, "part": Scope.PART}.get(said.lastgroup or "", Scope.WORK)
     if _WINDS_UP.match(sentence):
@@ -107,11 +154,6 @@ def scope_of(sentence: str) -> Scope | None:
     if "P" in classes or classes[0] in "?n" or not classes.strip("En"):
         return Scope.PART
     return None if "A" in classes and _goes_on(sentence, clause) else Scope.JOB
-
-
-def names_no_work(sentence: str) -> bool:
-    """Such as `Done.`, which may be the answer to the line above."""
-    return not _classes_of(_first_clause(sentence)).strip("E")
 
 
 def _first_clause(sentence: str) -> str:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from jobwatch import lazy_re as re
-from jobwatch.model import caps
 from jobwatch.model.endings import (
     Failed,
     Finished,
@@ -31,10 +30,6 @@ from jobwatch.parsers.formats.failures.signatures import (
 from jobwatch.parsers.line import Line
 
 _ENDS_JOB = (Role.RULING, ProcessState.KILLED)
-_IMAGE_BUILT = re.compile(
-    r"#\d{1,4} (?:naming to|writing image|pushing manifest for) .* done$| *=> => (?:naming to|writing image) |Successfully tagged \S+$"
-    r"|INFO: +Build complete: |INFO\[\d+\] Pushed \S+@sha256"
-)
 _CONDOR_ENDED = re.compile(
     r"^\s*\(\d\) \w+ termination \((?:return value (?P<status>\d{1,3})|signal (?P<signal>\d\d?))\)$"
 )
@@ -139,7 +134,7 @@ class HtCondor(Format):
 
 class Containers(SignatureFormat):
     name = "containers"
-    reads = "how image builds end, and the exits that docker compose and Kubernetes report"
+    reads = "failed image builds, and the exits that docker compose and Kubernetes report"
     checked_against = "its examples"
     signatures = (
         Signature(Kind.HOST_OOM, "OOMKilled", r"^ *Reason: +OOMKilled", "    Reason:       OOMKilled", MORE_MEMORY, Role.RULING),
@@ -149,22 +144,3 @@ class Containers(SignatureFormat):
         Signature(Kind.EXIT_CODE, "docker: Error response", r"^docker: Error response from daemon: ", "docker: Error response from daemon: could not select device driver", "The container never started: mend what the daemon names.", process=ProcessState.ESCAPED, never_started=True),
         Signature(Kind.EXIT_CODE, "returned a non-zero code", r"^The command '", "The command '/bin/sh -c make' returned a non-zero code: 2", LOOK_ABOVE, Role.EXIT),
     )  # fmt: skip
-    literals = (
-        " naming to ",
-        " writing image ",
-        " pushing manifest ",
-        "Build complete: ",
-        "] Pushed ",
-        "Successfully tagged ",
-    )
-    examples = (
-        Example("#9 naming to index.example/lab/fitter:2 0.1s done", {"outcome": "succeeded"}),
-        Example("#9 writing image sha256:4be1 done", {"outcome": "succeeded"}),
-        Example("Successfully tagged fitter:2", {"outcome": "succeeded"}),
-    )
-
-    def parse(self, line: Line) -> Iterator[Event]:
-        if _IMAGE_BUILT.match(line.text):
-            yield Finished(line.text[: caps.TEXT], Scope.SETUP)
-        else:
-            yield from super().parse(line)

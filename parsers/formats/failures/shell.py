@@ -51,7 +51,7 @@ _ECHOED_STATUS = re.compile(
              |(?(subject)(?:rc|ret|exit(?:ed\ with)?|return[\ _]?(?:code|value)
                            |(?:(?<=ed\ )|(?<=done\ ))with\ (?:status|code)(?!\W{1,3}[2-5]0\d))|(?!)))
       | Script\ done\ on\ .{0,60}COMMAND_EXIT_CODE )
-    \ *+[:=]?(?P<gap>\ *+)"?(?P<status>-?\d{1,3})(?![\d:/]|\ (?:means|is|if|when)\b)(?:\W|$)
+    \ *+[:=]?(?P<gap>\ *+)"?(?P<status>-?\d{1,3})(?::0\b)?(?![\d:/]|\ (?:means|is|if|when)\b)(?:\W|$)
     """
 )
 
