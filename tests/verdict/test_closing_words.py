@@ -99,6 +99,11 @@ def test_a_closing_sentence(sentence, scope):
         "Compiling kernels: done",
         "Training finished with errors",
         "Job finished with status TIMEOUT",
+        "#1 DONE 3.4s",
+        "12/50 done",
+        "100% done",
+        "[1/3] Training finished",
+        "Test: Total time: 0:05:56",
         "All done, said the fox",
     ],
 )

@@ -47,7 +47,7 @@ _CLASSES = {
 _CLASS_OF = {word: letter for letter, words in _CLASSES.items() for word in words.split()}
 # `?` is any other word, `N` a number and `n` a name such as `fit_v2`. The noun that comes last
 # is what the sentence is about, so `training plot done` says nothing.
-_SUBJECT = r"(?:[WP]*J[WP]?[Nn]{0,2}|[WP]+(?:n|N\??S)?|A[WP]*(?:N?\??S|J)?|N?S|n)"
+_SUBJECT = r"(?:[WP]*J[WP]?[Nn]{0,2}|[WP]+(?:n|N\??S)?|A[WP]*(?:N?\??S|J)?|N?S)"
 _SENTENCE = re.compile(rf"(?:[?n]{{1,2}}(?=[JWP]))?{_SUBJECT}?E+|E+{_SUBJECT}")
 _OF_A_MODEL = re.compile(r"(?i)(?=.*\bmodels?\b)(?=.*\b(?:successfully|and saved|all)\b)")
 _CLAUSE_ENDS = re.compile(
@@ -55,7 +55,7 @@ _CLAUSE_ENDS = re.compile(
     r"|(?<!^[Dd]one)(?<!^[Ff]inished)\swith\b|\swithout\b|\sand the\b"
 )
 _JOBS_NAME = re.compile(r"(?<=\d) \(\S{1,60}\)")
-_NAME = re.compile(r"[^/%]*[_\d'\"][^/%]*|\S+\.(?:py|sh)")
+_NAME = re.compile(r"[^/%]*[_\d'\"][^/%]*")
 _IDLE_WORDS = re.compile(r"\bbatch(?= job)|\band sav(?:ed|ing)\b")
 # What may follow a bare `Done`: nothing that makes it one item of many.
 _SUMS_UP = re.compile(
@@ -89,12 +89,13 @@ _WINDS_UP = re.compile(
 # Ornaments, clocks and the debris of a logger's prefix.
 _LEAD = re.compile(
     r"""(?x) (?: [^\w+"'$]++ | (?:[A-Z][a-z]{2}\ +){1,2}\d\d?\ (?=\d\d:)
-               | \d[\d:.,/T-]*+(?:s\b|\ [AP]M\b|(?<=:\d\d)(?:\ [A-Z]{2,4}\b){1,2}(?=\ 20\d\d))?(?=\W) ){0,12}+"""
+               | \d{1,4}(?:[/-]\d{1,4}){2} | \d++\.\d++s(?:\ \d++)?
+               | \d\d?:\d\d[\d:.,]*+(?:\ [AP]M\b)?(?:(?:\ [A-Z]{2,4}\b){0,2}\ 20\d\d)? ){0,12}+"""
 )
 _LATER_CLAUSE = re.compile(r"[\])]\W*+|[.!:](?:\s\W*+)|\s[-|>]+\s+")
 # What stands before a later clause makes it one item's, a tracker's, another speaker's, or code.
 _NOT_ITS_OWN = re.compile(
-    r"""(?ix) ["'`${}] | \w= | ^\+ | (?:\b[a-z]+\ ){6}
+    r"""(?ix) ["'`${}] | \w= | (?<![\d/])\d+/\d+(?![\d/]|\ \d\d:) | ^\+ | (?:\b[a-z]+\ ){6}
     | (?<![a-z])(?: epoch|step|iter\w*|batch|fold|seed|trial|round|stage|layer|block|client|worker|shard|chunk|episode|task
         |data\w*|tokenizer|warn\w*|not|if|when|user|assistant|prompt|response|output|input|text|answer|sample|said|echo|print
         |wandb|swanlab|neptune|comet|mlflow|clearml|trackio
@@ -123,8 +124,8 @@ def closing_in(message: str) -> Closing | None:
             bare = not _classes_of(_first_clause(sentence)).strip("E")
             if cut[0].startswith("]"):
                 return Closing(scope, bare)
-            if scope is not Scope.PART:
-                return Closing(Scope.WORK if scope is Scope.JOB else scope)
+            if scope in (Scope.WORK, Scope.JOB):
+                return Closing(Scope.WORK)
     return None
 
 
@@ -151,7 +152,7 @@ def _scope_of(sentence: str) -> Scope | None:
         return Scope.JOB if whole and not _goes_on(sentence, clause) else Scope.WORK
     if not classes.strip("E"):
         return Scope.PART if _SUMS_UP.match(sentence, len(clause)) else None
-    if "P" in classes or classes[0] in "?n" or not classes.strip("En"):
+    if "P" in classes or classes[0] in "?n":
         return Scope.PART
     return None if "A" in classes and _goes_on(sentence, clause) else Scope.JOB
 
@@ -173,4 +174,6 @@ def _classes_of(clause: str) -> str:
 def _class_of(word: str) -> str:
     if word in _CLASS_OF:
         return _CLASS_OF[word]
+    if word.endswith((".py", ".sh")):
+        return "P"
     return "N" if word.isdecimal() else "n" if _NAME.fullmatch(word) else "?"
