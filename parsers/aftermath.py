@@ -56,8 +56,10 @@ class Aftermath:
 
     def read(self, line: Line) -> Iterator[WentOn]:
         watches, message = self.watches[line.place.origin.label], line.message
-        shape = _shape_of(message)
+        words = _shape_of(message)
         for what, watch in list(watches.items()):
+            # To doubt an install's end it is enough that the numbers change.
+            shape = message[: caps.NAME] if words and what == "setup" else words
             watch.lines += 1
             retrying = watch.lines <= _LINES_TO_SAY_SO and carries_on(message)
             if retrying or (shape and shape not in watch.shapes):

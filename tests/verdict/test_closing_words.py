@@ -54,6 +54,7 @@ CLOSINGS = {
     Scope.WINDING_UP: [
         "End time: Tue Feb  3 08:15:00 UTC 2026",
         "Total elapsed time: 3:01:22",
+        "Results saved to out/scores.json",
         "Saved final model to out/fit.pt",
     ],
 }
@@ -118,6 +119,13 @@ def test_winding_up_closes_only_work_that_was_seen(sentence):
 
 def test_a_time_that_each_epoch_gives_closes_nothing():
     log = "".join(f"epoch {n} loss=2.5\nTotal time: {n * 40}s\n" for n in range(1, 9))
+    assert summary_of(log)["outcome"] == "unfinished"
+
+
+def test_an_install_is_not_the_end_once_unknown_progress_follows():
+    log = "Successfully installed fitter-8.0\n"
+    assert summary_of(log + "Still here\n" * 20)["outcome"] == "succeeded"
+    log += "".join(f"Merged {n} pairs so far\n" for n in range(20))
     assert summary_of(log)["outcome"] == "unfinished"
 
 

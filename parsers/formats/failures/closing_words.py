@@ -11,7 +11,7 @@ LITERALS = (
     "ucceeded", "Success!", "uccessful!", "oncluded", "END", "End ", "ob End", "ob end", "ng End", "ng end", "in end", "Ending ",
     "ng over", "ng Over", "is over", "ed successfully", "fully trained", "fully quantized", "fully pruned", "ed and saved",
     "ls trained", "Trained in", "onverged", "nvironment solved", "epochs reached", "iterations reached", "steps reached",
-    "inal model", "inal Model", "inal checkpoint", "inal weights", "inal adapter", "uantized model saved", "runed model saved", "rained model saved",
+    "inal model", "inal Model", "inal checkpoint", "esults saved", "esults written", "been saved", "are saved", "inal weights", "inal adapter", "uantized model saved", "runed model saved", "rained model saved",
     "raining time", "raining Time", "raining took", "raining cost", "raining duration", "for training:",
     "Total time", "Total Time", "otal run", "otal Run", "otal execution", "otal Execution", "otal elapsed", "otal Elapsed",
     "完成", "完毕", "结束", "完了", "終了", "완료", "종료",
@@ -80,6 +80,7 @@ _WINDS_UP = re.compile(
     r"""(?ix) (?:job\ )?end(?:ing)?[\ _]?(?:time|date)\b\W{0,3}(?:is\ )?\ *\w.*\d:\d\d
     | (?: total\ (?:elapsed\ )?time(?:\ (?:elapsed|taken|cost|used|spent))? | trained\ in
         | training\ (?:cost|duration) | time\ (?:taken\ )?for\ training )\W{1,3}\d
+    | (?:all\ |final\ )?results\ (?:(?:have\ been|are|were)\ )?(?:saved|written)\ (?:to|in|at)\b
     | saved\ (?:the\ )?final\ (?:model|checkpoint|weights|adapter)
     | (?:final\ (?:model\ \w+|checkpoint|weights)|(?:final\ |quantized\ |pruned\ |trained\ )model)\ saved\b
     """
