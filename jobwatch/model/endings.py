@@ -70,6 +70,8 @@ class Failed(Event, frozen=True):
     """An elastic launcher tells of its worker. It may start them again, unless it gives up."""
     aside: bool = False
     """It was another thread's or a finalizer's, and ends no process."""
+    program: str | None = None
+    """The script that an uncaught exception left."""
 
 
 class WentOn(Event, frozen=True):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -12,6 +13,7 @@ from jobwatch.model.endings import Began, Finished, Role, Scope
 from jobwatch.model.evidence.entries import Entry, Error, Remark, Stretch
 from jobwatch.model.evidence.work_done import Task, WorkDone
 from jobwatch.model.job import Job
+from jobwatch.model.kinds import Kind
 from jobwatch.model.place import Place
 from jobwatch.verdict.crashes import MAIN_TASKS, ground_of, is_preparation, works_in
 from jobwatch.verdict.rules import Ground
@@ -198,7 +200,17 @@ class Completion(Struct, frozen=True, dict=True):
 
     @cached_property
     def fatal_last_word(self) -> Ground | None:
-        return ground_of(self.last_error) if self.last_error else None
+        error = self.last_error
+        helper_stopped = error and error.cause.kind is Kind.CANCELLED and self.last_step
+        return ground_of(error) if error and not helper_stopped else None
+
+    @cached_property
+    def logged_more(self) -> bool:
+        """Whether some error but a stop has been logged since the last work."""
+        since = takewhile(lambda entry: not isinstance(entry, Stretch), reversed(self.attempt))
+        return any(
+            isinstance(each, Error) and each.cause.kind is not Kind.CANCELLED for each in since
+        )
 
     @cached_property
     def last_error(self) -> Error | None:

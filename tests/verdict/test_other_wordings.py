@@ -178,6 +178,40 @@ def test_a_restart_that_is_announced_undoes_the_crash(said):
     assert summary_of(f"{log}{said}\n")["outcome"] == "unfinished"
 
 
+@pytest.mark.parametrize(
+    ("log", "outcome"),
+    [
+        (UNCOUNTED + "Terminated\n", "cancelled"),
+        (UNCOUNTED + "^C\n", "cancelled"),
+        ("Terminated\n" + UNCOUNTED, "unfinished"),
+        (steps(1, 100) + "Terminated\n", "succeeded"),
+        (UNCOUNTED + "Training complete\nTerminated\n", "succeeded"),
+        ("ERROR: the engine is gone\nINFO:     Application shutdown complete.\n", "unfinished"),
+    ],
+)
+def test_a_stop_with_no_name_counts_only_as_the_last_word(log, outcome):
+    assert summary_of(log)["outcome"] == outcome
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        (traceback("KeyError: 8"), "KeyError: 8"),
+        (traceback("KeyError: 8", path="/jobs/score.py"), "ValueError: no rows"),
+        (traceback("FileNotFoundError: best.pt"), "ValueError: no rows"),
+    ],
+    ids=["a rerun", "the next command", "a run that misses the first one's output"],
+)
+def test_of_two_crashes_in_one_file(second, cause):
+    log = f"{traceback('ValueError: no rows')}Reading the rows\n{second}"
+    assert summary_of(log)["cause"]["text"] == cause
+
+
+def test_a_servers_shutdown_does_not_explain_its_exit():
+    log = "ERROR: the engine is gone\nINFO:     Application shutdown complete.\nExit code: 1\n"
+    assert summary_of(log)["cause"]["text"] == "ERROR: the engine is gone"
+
+
 def test_pbs_says_how_long_the_job_that_it_killed_ran():
     log = "=>> PBS: job killed: walltime 7231 exceeded limit 7200\n"
     assert summary_of(log)["elapsed_seconds"] == 7231

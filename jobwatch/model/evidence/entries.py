@@ -36,6 +36,7 @@ class Error(Struct, frozen=True):
     never_started: bool = False
     worker: bool = False
     aside: bool = False
+    program: str | None = None
     followed_by: WentOn | None = None
 
     @classmethod
@@ -55,6 +56,7 @@ class Error(Struct, frozen=True):
             never_started=event.never_started,
             worker=event.worker,
             aside=event.aside,
+            program=event.program,
         )
 
     def repeated_by(self, other: "Error") -> "Error":

@@ -131,6 +131,23 @@ def _own_errors(wreck: Wreck) -> list[Error]:
 
 @rule(
     CAUSES,
+    "rerun-failed-too",
+    "A script without ranks cannot die twice, so its second uncaught error is a later run's, "
+    "unless that one misses something.",
+    Example(traceback(OOM) + "Reading the rows\n" + traceback(BAD), "failed", BAD),
+)
+def _rerun_failed_too(wreck: Wreck) -> Error | None:
+    errors = _own_errors(wreck)
+    if len(errors) < 2 or wreck.with_role(Role.EXIT, Role.SYMPTOM):
+        return None
+    first, last = errors[0], max(errors, key=lambda each: each.place.offset)
+    alone = not any(each.ranks for each in errors)
+    again = first.program and first.program == last.program and first.followed_by
+    return last if alone and again and not _SOMETHING_MISSING.search(last.cause.text) else None
+
+
+@rule(
+    CAUSES,
     "lesser-error-first",
     "A failed setup step, or an everyday error that was caught, is not the cause of an uncaught "
     "error after it, unless that one misses something.",
@@ -197,6 +214,8 @@ def _last_words(wreck: Wreck) -> Error | None:
     hints = []
     for at, each in enumerate(wreck.errors):
         if each.role is not Role.HINT and not was_shrugged_off(each):
+            continue
+        if each.cause.kind is Kind.CANCELLED:  # what a program says as it goes down
             continue
         if in_a_build:  # an installer says that the build failed, and then quotes it
             fits = each.cause.kind is Kind.INSTALL_FAILED

@@ -168,6 +168,22 @@ def _never_ran(case: Case) -> Answer | None:
 
 @rule(
     OUTCOMES,
+    "stopped-quietly",
+    "The last word is a bare `Terminated`, `^C` or a server's shutdown, with no error before it.",
+    Example(steps(1, 40) + "Terminated\n", "cancelled", "Terminated"),
+)
+def _stopped_quietly(case: Case) -> Answer | None:
+    """A helper that is cleared away says the same, so any sign of a good end outranks it."""
+    error = case.completion.last_error
+    if not error or error.cause.kind is not Kind.CANCELLED or case.completion.closings:
+        return None
+    if case.completion.last_step or case.completion.results or case.completion.logged_more:
+        return None
+    return Answer("cancelled", (ground_of(error),), error.cause)
+
+
+@rule(
+    OUTCOMES,
     "fatal-last-word",
     "The last word before the script's closing line is an error, or sounds like one.",
     Example("ERROR: cannot mount /data\n" + ECHO, "unfinished"),

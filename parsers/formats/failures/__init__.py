@@ -10,6 +10,7 @@ from jobwatch.parsers.formats.failures.installers import Installers
 from jobwatch.parsers.formats.failures.launchers import Distributed, Torchrun
 from jobwatch.parsers.formats.failures.native import Native
 from jobwatch.parsers.formats.failures.notes import Notes
+from jobwatch.parsers.formats.failures.planned_stops import PlannedStops
 from jobwatch.parsers.formats.failures.schedulers import Containers, HtCondor, Lsf, Pbs
 from jobwatch.parsers.formats.failures.shell import Shell
 from jobwatch.parsers.formats.failures.slurm import Slurm
@@ -26,7 +27,7 @@ from jobwatch.parsers.formats.failures.wrapped_errors import (
 FORMATS: tuple[type[Format], ...] = (
     *(Tracebacks, ListedTracebacks, EscapedTracebacks, TensorFlowErrors),
     *(Native, Shell, Installers, BuildTools, OtherTools),
-    *(Torchrun, Distributed, Trainers),
+    *(Torchrun, Distributed, Trainers, PlannedStops),
     *(Slurm, Pbs, Lsf, HtCondor, Containers, Notes, Successes),
     *(Errors, Warnings, Checkpoints, JobClocks, ClosingLines),
 )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from jobwatch import lazy_re as re
 from jobwatch.model.endings import Failed, ProcessState, Role
 from jobwatch.model.kinds import Kind
 from jobwatch.model.section import Event
@@ -13,6 +14,8 @@ from jobwatch.parsers.line import Line
 
 _BUILD = ("Mend what the build tool names; the errors after the first may follow from it.", Role.HINT, ProcessState.CAUGHT)  # fmt: skip
 _STEP_FAILED = "##[error]Process completed with exit code"
+_COMMAND_FAILED = "##[error]The process '"
+_A_FRAME = re.compile(r"\s+at \S")
 _TEST = ("Run this test alone to see why it fails.", Role.HINT, ProcessState.CAUGHT)
 
 
@@ -42,7 +45,7 @@ class OtherTools(Format):
     name = "step-errors"
     reads = "any other tool's error, just above the exit of a GitHub Actions step"
     checked_against = "its examples"
-    literals = (_STEP_FAILED,)
+    literals = (_STEP_FAILED, _COMMAND_FAILED)
     claims = False
     looks_past_blanks = True
     examples = (
@@ -51,13 +54,18 @@ class OtherTools(Format):
             {"cause": {"kind": "exit_code", "line": 1}},
             also=("errors", "github-actions"),
         ),
+        Example(
+            "Bundling failed\n" + "    at load (main.js:4:1)\n" * 12 + f"{_STEP_FAILED} 1.",
+            {"cause": {"line": 1}},
+            also=("errors", "github-actions"),
+        ),
     )
 
     def __init__(self) -> None:
         self._blame: Line | None = None
 
     def parse(self, line: Line) -> Iterator[Event]:
-        if _STEP_FAILED not in line.text:
+        if not line.text.startswith(self.literals):
             return
         yield LOOK_BACK
         blame, self._blame = self._blame, None
@@ -66,4 +74,5 @@ class OtherTools(Format):
             yield Failed(Kind.EXIT_CODE, blame.text, None, *hint, place=blame.place)
 
     def look_back(self, above: Iterator[Line]) -> None:
-        self._blame = last_words.first_blame_in(list(islice(above, last_words.LINES)))
+        said = (line for line in above if not _A_FRAME.match(line.text))
+        self._blame = last_words.first_blame_in(list(islice(said, last_words.LINES)))

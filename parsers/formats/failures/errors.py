@@ -71,6 +71,7 @@ class Errors(Format):
             also=("shell",),
         ),
         Example("ERROR - Training failed: CUDA out of memory.", {"cause": {"kind": "cuda_oom"}}),
+        Example("Error: CUDA out of memory.", {"cause": {"kind": "cuda_oom"}}),
         Example(
             "cp: error writing 'a.bin': No space left on device", {"cause": {"kind": "disk_full"}}
         ),
@@ -89,7 +90,8 @@ class Errors(Format):
         shell = _NOT_STARTED.match(message)
         if level and level not in _LEVELS:
             return
-        if not (level or raised or gave_up or out_of_disk or shell or _COMPLAINT.match(message)):
+        bare = raised or (not level and _COMPLAINT.match(message))
+        if not (level or bare or gave_up or out_of_disk or shell):
             return
         if _NOISE.search(line.text):
             return
@@ -100,7 +102,7 @@ class Errors(Format):
         fatal = not carries_on(message)
         if fatal and gave_up:
             yield replace(failed, role=Role.EXIT) if failed.kind == Kind.EXIT_CODE else failed
-        elif fatal and (out_of_disk or level == "FATAL" or (raised and failed.kind in _GRAVE)):
+        elif fatal and (out_of_disk or level == "FATAL" or (bare and failed.kind in _GRAVE)):
             yield failed
         else:
             yield Warned(text, "error")

@@ -48,7 +48,7 @@ _MILD = re.compile(
 )
 # How many lines may stand between such words and the closing line.
 _REACHES = ((_GRAVE, LINES), (_ERROR, 2), (_BAD, 0))
-_BLAMES = re.compile(r"(?i)(?<![\w-])(?<!0 )(?:errors?|fail(?:ed|ure)?)\b")
+_BLAMES = re.compile(r"(?i)(?<![\w-])(?<!0 )(?<!this )(?:errors?|fail(?:ed|ure)?)\b")
 _ASKS = re.compile(
     r"""(?ix) ^\W*(?:(?:down)?load|build|read|prepar|pre-?process|initiali[sz]|tokeniz|import|compil)ing\b
     | ^Shutting\ down\ background\ jobs  # Neptune, after a crash too

@@ -123,6 +123,7 @@ class Distributed(SignatureFormat):
         Signature(Kind.EXIT_CODE, "not enough slots", r"^There are not enough slots available", "There are not enough slots available in the system to satisfy the 4", "Start no more ranks than the job has tasks, or pass --oversubscribe.", never_started=True),
         Signature(Kind.EXIT_CODE, "was unable to ", r"^(?:mpirun|mpiexec|prterun) was unable to (?:find|launch|start)", "mpirun was unable to find the specified executable file, and therefore", "Check that the program is there on every node.", never_started=True),
         Signature(Kind.EXIT_CODE, "startup failed. Exiting", r"Application startup failed", "ERROR:    Application startup failed. Exiting.", LOOK_ABOVE, Role.EXIT),
+        Signature(Kind.CANCELLED, "shutdown complete", r"^INFO: +Application shutdown complete", "INFO:     Application shutdown complete.", STOPPED, Role.HINT, ProcessState.CAUGHT),
         Signature(Kind.EXCEPTION, "attempting to bind", r"^ERROR: +\[Errno \d+\] error while attempting", "ERROR:    [Errno 98] error while attempting to bind on address ('0.0.0.0', 8000): address already in use", "Another process has the port: choose another.", process=ProcessState.ESCAPED),
         Signature(Kind.EXIT_CODE, "Error: Shard", r"^Error: Shard(?:CannotStart|Failed)$", "Error: ShardFailed", LOOK_ABOVE, Role.EXIT),
         Signature(Kind.EXIT_CODE, "MPI_ABORT was invoked", r"^MPI_ABORT was invoked on rank (?P<rank>\d{1,6})", "MPI_ABORT was invoked on rank 2 in communicator MPI_COMM_WORLD", LOOK_ABOVE, Role.EXIT),

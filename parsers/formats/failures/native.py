@@ -13,6 +13,7 @@ from jobwatch.parsers.formats.failures.diagnoses import failure
 from jobwatch.parsers.formats.failures.signatures import (
     FIND_THE_CRASH,
     LOOK_ABOVE,
+    STOPPED,
     Signature,
     SignatureFormat,
 )
@@ -55,6 +56,8 @@ class Native(SignatureFormat):
         Signature(Kind.EXCEPTION, "forrtl: severe", r"^forrtl: severe ", "forrtl: severe (24): end-of-file during read, unit 5", _GAVE_UP, process=ProcessState.ESCAPED),
         Signature(Kind.EXCEPTION, "failed to create context", r"^\w+: (?:error: )?failed to create context", "common_init_from_params: failed to create context with model 'fit.gguf'", "Lower the context size, or look at the line above.", process=ProcessState.ESCAPED),
         Signature(Kind.EXCEPTION, "couldn't bind ", r"^(?:\w+ *: )*couldn't bind (?:HTTP|to) server socket", "main: couldn't bind HTTP server socket, hostname: 0.0.0.0, port: 8000", "Another process has the port: choose another with --port.", process=ProcessState.ESCAPED),
+        Signature(Kind.SEGFAULT, "Windows fatal exception", r"^Windows fatal exception: (?:access violation|stack overflow)", "Windows fatal exception: access violation", FIND_THE_CRASH, process=ProcessState.CAUGHT),
+        Signature(Kind.CANCELLED, "forrtl: error (", r"^forrtl: error \((?:200|69|78)\)", "forrtl: error (200): program aborting due to control-C event", STOPPED),
         Signature(Kind.SEGFAULT, "stack smashing", r"^\*\*\* stack smashing detected", "*** stack smashing detected ***: terminated", FIND_THE_CRASH),
         Signature(Kind.SEGFAULT, "corrupted ", r"^(?:malloc\(\): (?:unsorted double linked list )?corrupted |corrupted (?:size vs|double-linked))", "corrupted size vs. prev_size", FIND_THE_CRASH),
         Signature(Kind.EXCEPTION, "Faiss assertion", r"^Faiss assertion ", "Faiss assertion 'rows > 0' failed in void search() at Index.cu:40", _GAVE_UP),

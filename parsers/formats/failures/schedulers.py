@@ -24,6 +24,7 @@ from jobwatch.parsers.formats.failures.signatures import (
     MORE_MEMORY,
     MORE_TIME,
     RESUBMIT,
+    STOPPED,
     Signature,
     SignatureFormat,
 )
@@ -140,6 +141,7 @@ class Containers(SignatureFormat):
         Signature(Kind.HOST_OOM, "OOMKilled", r"^ *Reason: +OOMKilled", "    Reason:       OOMKilled", MORE_MEMORY, Role.RULING),
         Signature(Kind.HOST_OOM, "exited with code", r"^\S+ exited with code 137", "fitter-1 exited with code 137", MORE_MEMORY, Role.EXIT),
         Signature(Kind.EXIT_CODE, "exited with code", r"^\S+[-_]\d+ exited with code [1-9]", "fitter-1 exited with code 2", LOOK_ABOVE, Role.EXIT),
+        Signature(Kind.CANCELLED, "failed to solve", r"^(?:ERROR: )?(?:failed to build: )?failed to solve: Canceled", "ERROR: failed to solve: Canceled: context canceled", STOPPED, Role.EXIT),
         Signature(Kind.EXIT_CODE, "failed to solve", r"^(?:ERROR: )?(?:failed to build: )?failed to solve", 'ERROR: failed to solve: process "/bin/sh -c make" did not complete successfully: exit code: 2', LOOK_ABOVE, Role.EXIT),
         Signature(Kind.EXIT_CODE, "docker: Error response", r"^docker: Error response from daemon: ", "docker: Error response from daemon: could not select device driver", "The container never started: mend what the daemon names.", process=ProcessState.ESCAPED, never_started=True),
         Signature(Kind.EXIT_CODE, "returned a non-zero code", r"^The command '", "The command '/bin/sh -c make' returned a non-zero code: 2", LOOK_ABOVE, Role.EXIT),

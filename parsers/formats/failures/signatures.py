@@ -87,6 +87,6 @@ class SignatureFormat(Format):
 
 def _example(signature: Signature) -> Example:
     cause = {"kind": signature.kind, "text": signature.example.strip()}
-    if signature.role is Role.HINT:
+    if signature.role is Role.HINT and signature.kind is not Kind.CANCELLED:
         return Example(f"{signature.example}\nExit code: 1", {"cause": cause}, also=("shell",))
     return Example(signature.example, {"cause": cause})

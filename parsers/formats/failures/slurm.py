@@ -65,6 +65,8 @@ class Slurm(SignatureFormat):
         Signature(Kind.EXIT_CODE, "srun: error", r"srun: error: Unable to (?:create step|allocate resources|confirm allocation)", "srun: error: Unable to create step for job 88: More processors requested than permitted", "Make srun ask for no more than the job was given."),
         Signature(Kind.NODE_FAILURE, "srun: error", r"srun: error: Task launch for \S+ failed on node (?P<node>[\w.-]+): (?!Unable to satisfy|Invalid (?:generic|job id))", "srun: error: Task launch for StepId=88.0 failed on node gpu12: Socket timed out on send/recv operation", RESUBMIT),
         Signature(Kind.EXIT_CODE, "srun: error", r"srun: error: Application launch failed", "srun: error: Application launch failed: Invalid job credential", RESUBMIT, Role.EXIT),
+        Signature(Kind.TIME_LIMIT, "exceeded its time limit", r"salloc: Job \d+ has exceeded its time limit", "salloc: Job 88 has exceeded its time limit and its allocation has been revoked.", MORE_TIME, *_ENDS_JOB),
+        Signature(Kind.CANCELLED, "srun: ", r"srun: (?:Force Terminated job \d|sending Ctrl-C to )", "srun: Force Terminated job 88", STOPPED, Role.HINT, ProcessState.CAUGHT),
         Signature(Kind.EXIT_CODE, "required plugin", r"error: spank: required plugin \S+ \S+ failed", "slurmstepd: error: spank: required plugin spank_pyxis.so: task_init() failed with rc=-1", "The container or plugin never started: the lines above say why.", Role.EXIT),
         Signature(Kind.EXIT_CODE, "srun: fatal", r"^srun: fatal: ", "srun: fatal: cpus-per-task set by two different environment variables", "Mend what srun names.", never_started=True),
         Signature(Kind.TIME_LIMIT, "TIMEOUT", _STATE + "TIMEOUT", "State: TIMEOUT (exit code 0)", MORE_TIME, *_ENDS_JOB),

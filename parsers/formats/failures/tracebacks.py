@@ -241,6 +241,8 @@ def _conclude(chain: _Chain, raised: str, place: Place) -> Iterator[Event]:
     failed = replace(
         failed, place=place, frame=str(chain.users_frame or "") or None, rank=chain.rank
     )
+    if chain.outermost and failed.process is ProcessState.ESCAPED:
+        failed = replace(failed, program=chain.outermost.path[-caps.NAME :])
     if chain.in_build and failed.kind in (Kind.EXCEPTION, Kind.IMPORT_ERROR):
         advice = _ISOLATED_BUILD if "No module named" in raised else failed.advice
         failed = replace(failed, kind=Kind.INSTALL_FAILED, advice=advice)
@@ -249,6 +251,7 @@ def _conclude(chain: _Chain, raised: str, place: Place) -> Iterator[Event]:
             (failed, earlier) if _is_deeper(failed, earlier, chain.link) else (earlier, failed)
         )
         process = max(failed.process, earlier.process)
+        root = replace(root, program=failed.program or earlier.program)
         failed = replace(
             root, process=process, frame=root.frame or other.frame, revises=earlier.place
         )
