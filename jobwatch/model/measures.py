@@ -10,27 +10,29 @@ Split = Literal["training", "validation", "test"]
 _HIGHER, _LOWER = True, False
 # In the order in which people quote them.
 _MEASURES = (
-    (_LOWER, r"perplexity|ppl|困惑度"),
-    (_HIGHER, r"accuracy|[amb]?acc|exact[ _]match|(?-i:EM)|pass(?=@)|top[ _-]?1|prec(?=@)|准确率"),
+    (_LOWER, r"perple[xj]i[a-zäé]{2,4}|ppl|pplx|perp|困惑度|перплексия|パープレキシティ|퍼플렉시티"),
+    (_HIGHER, r"accuracy|[amb]?acc|exact[ _]match|(?-i:EM)|pass(?=@)|top[ _-]?1|prec(?=@)|rank-1(?!\d)"
+              r"|zero-?shot(?= (?:avg|average)$)|genauigkeit|exactitud|acurácia|точность|准确率|正解率|정확도"),
     (_HIGHER, r"(?-i:mAP|MAP|AP)|(?<=[_/])map|m?ap(?=[@_]?\d)|m?iou|dice|dsc"),
-    (_HIGHER, r"fb?1|auc|auroc|auprc|mcc|matthews|pearsonr?|spearmanr?|kappa|ndcg|mrr|r2|r²"),
+    (_HIGHER, r"fb?1|auc|auroc|auprc|mcc|matthews|pearsonr?|spearmanr?|kappa|ndcg|mrr|hits(?=@)|r\^?2|r²"),
     (_HIGHER, r"(?:sacre)?bleu|rouge(?:l|lsum)?|meteor|cider|chrf|psnr|ssim"),
     (_HIGHER, r"(?:success|win)[ _]rate|(?:inception|clip)[ _]?score"),
     (_LOWER, r"wer|cer|hd95|eer|fid|lpips|rmse|mae|mse|mape|bpb|bpc|bits[ _]per[ _]byte"),
-    (_LOWER, r"kld|kl[ _]div(?:ergence)?"),
+    (_LOWER, r"kld|kl[ _-]div(?:ergence)?|(?<=mean[ _])kl|kl(?=_mean)"),
     (_HIGHER, r"precision|recall|sensitivity|specificity|top[ _-]?5"),
 )  # fmt: skip
 # These are said of many things besides a finished model.
 _VAGUE = ((_HIGHER, r"score|reward|return"), (_LOWER, r"error|err"), (_LOWER, r"loss|nll"))
 # In the order in which people quote their perplexities.
 _CORPORA = (
-    r"wiki(?:text)?(?:[ _-]?(?:2|103))?(?:-raw)?(?:-v1)?",
+    r"wiki(?:text)?(?:[ _-]?(?:2|103))?(?:-raw)?(?:-v1)?|wt-?2",
     r"c4(?:[_-]new)?",
     r"ptb(?:[_-]new)?",
 )
 _TASKS = (
     r"hellaswag|piqa|siqa|winogrande|boolq|openbookqa|obqa|arc[ _-](?:easy|challenge|[ec])|sciq"
     r"|lambada(?:_openai|_standard)?|c?mmlu(?:[_-]pro)?|gsm8k|(?:humaneval|mbpp)\+?|truthfulqa(?:_mc\d)?"
+    r"|ifeval|gpqa|bbh|c-?eval|triviaqa|mathqa|mt-?bench|commonsense_?qa"
     r"|squad|[mq]nli|sst-?2|mrpc|imagenet(?:-?1k)?|cifar-?10{1,2}|(?:fashion-?)?mnist"
 )
 
@@ -55,6 +57,9 @@ STAGE = word_pattern(
 )
 BASELINE = word_pattern(
     "base|baseline|original|orig|reference|dense|unquantized|(?:fp|bf|f)(?:16|32)|before|initial"
+)
+SCHEME = word_pattern(
+    r"(?:int|nf|fp|w|q)[1-8](?:[a_g]\w{1,8})?|[1-8][ -]?bits?|rtn|gptq|awq|hqq|wanda|sparsegpt|ours"
 )
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from jobwatch.model.measures import measure_of
 from support.logs import summary_of
 
 
@@ -36,6 +37,64 @@ def test_what_was_not_measured_is_no_result(line):
 )
 def test_a_value_is_found_wherever_it_stands(log, name, value):
     assert results_of(log) == [(name, None, value)]
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Perplexity (C4, stride=512, 90 windows): 12.5",
+        "Perplexity after pruning 24 layers to 2 in 4: 12.5",
+        "RESULT method=rtn seed=3 batch_size=8 ppl=12.5",
+        "group size 64 perplexity 12.5",
+        "mixed-precision model perplexity: 12.5",
+        "[3/3] Perplexity: 12.5",
+        "ppl@4096: 12.5",
+        "12.5 ppl on c4",
+        "困惑度为12.5",
+        "Перплексия: 12.5",
+        "c4\n12.5",
+        "c4\nEvaluating ...\n100%|██| 9/9 [00:09<00:00,  1.00it/s]\n12.5",
+        "evaluating...: 100%|██| 9/9 [00:09<00:00,  1.00it/s]\n12.5",
+        "Perplexity: 14.0:  33%|█ | 3/9 [00:03<00:06,  1.00it/s]\r"
+        "Perplexity: 12.5: 100%|██| 9/9 [00:09<00:00,  1.00it/s]",
+        "After rotating and slicing 12.5",
+        "model,bits,ppl\nwren,4,12.5",
+        "config\tppl\nsmall\t12.5",
+        "Method & C4 \\\\\nOurs & 12.5 \\\\",
+    ],
+)
+def test_a_perplexity_is_found_among_its_circumstances(log):
+    [(name, _, value)] = results_of(log)
+    assert (measure_of(name).is_perplexity, value) == (True, 12.5)
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Perplexity before: 7.5, after: 7.75",
+        "ppl: fp16=7.5 int4=7.75",
+        "ppl rose from 7.5 to 7.75",
+        "=== Perplexity ===\n------\nOriginal: 7.5\nGPTQ 4-bit: 7.75\nDisk: 3.5",
+    ],
+)
+def test_models_that_are_compared_share_one_measure(log):
+    results = summary_of(log)["results"]
+    assert [(each["value"], each["baseline"]) for each in results] == [(7.5, True), (7.75, False)]
+
+
+@pytest.mark.parametrize(
+    ("line", "values"),
+    [
+        ("Accuracy: 0.75 (30/40)", [0.75]),
+        ("mAP@0.5: 0.75 mAP@0.5:0.95: 0.5", [0.75, 0.5]),
+        ("perplexity: 40960", [40960]),
+        ("Perplexity: 14.0:  33%|█ | 3/9 [00:03<00:06,  1.00it/s]", []),
+        ("Epoch 1: 100%|██| 9/9 [00:09<00:00,  1.00it/s, ppl=14.0]", []),
+        ("Computing perplexity\ntook 12.5", []),
+    ],
+)
+def test_only_the_figure_itself_is_taken(line, values):
+    assert [value for _, _, value in results_of(line)] == values
 
 
 def test_an_average_is_not_of_the_last_data_set_before_it():

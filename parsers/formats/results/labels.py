@@ -8,6 +8,8 @@ from jobwatch.model import caps
 from jobwatch.model.measures import (
     BASELINE,
     DATASET,
+    SCHEME,
+    STAGE,
     Measure,
     corpus_precedence,
     measure_of,
@@ -15,11 +17,11 @@ from jobwatch.model.measures import (
     word_pattern,
 )
 
-_CAMEL = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])(?!Lsum)")
+_CAMEL = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])(?!Lsum)|(?<=[a-z]{3})(?=PPL)")
 _TAG = re.compile(r"\[[^\]]{1,40}+\]")
-_WORD = re.compile(r"[^\W_](?:[\w@/²+.-]*[\w²])?")
+_WORD = re.compile(r"[^\W_](?:(?:[\w@/²^+.-]|(?<=\d):(?=\d))*[\w²])?")
 _CODE = re.compile(
-    r"\S*(?:\.py\b|__\w+__|::)\S*|\b(?:INFO|DEBUG|METRIC|RESULTS?)\b|\d+:\d\d[\d:,]*"
+    r"\S*(?:\.py\b|__\w+__|::)\S*|\b(?:INFO|DEBUG|METRIC|RESULTS?)\b|(?<![\d.])\d+:\d\d[\d:,]*"
 )
 _FILLER = word_pattern(
     "a|an|the|of|on|for|in|at|is|was|with|over|across|and|final|estimate|results?|metrics?|model"
@@ -31,7 +33,7 @@ _SOMETHING_ELSE = word_pattern(
     "thresh(?:old)?|target|goal|coeff?|coefficient|weight(?! quant|[ -]only)|lambda|alpha|beta|factor"
     "|scale|penalty|tol|tolerance|patience|ratio|delta|diff|difference|gap|increased?|decreased?|drop|change|gain"
     "|degradation|improve[ds]?|improvement|from|to|than|not|if|should|must|expected|time|took|speed"
-    "|lr|size|min|minimum|median|std|stdev|variance|mixed|grad|class|current|running|batch|packet"
+    r"|lr|size|min|minimum|median|std|stdev|variance|mixed(?![ -]precision \w)|grad|class|current|running|batch|packet"
     "|progress"
 )
 _SUMS_UP = word_pattern("final|best|mean|avg|average|overall|test")
@@ -39,6 +41,12 @@ _FINAL = word_pattern("final")
 _OF_DATA = re.compile(r"(?i)\b(?:on|for) (?:the )?([\w/.-]++)|\b(?:dataset|task)\W{1,3}([\w/.-]++)")
 # A satellite fix has an accuracy too, a spreadsheet a cell C4, and a website a wiki.
 _EVERYDAY = re.compile(r"(?i)wiki|c4|ptb|(?:\w+ )?(?:acc(?:uracy)?|precision|sensitivity|dice)")
+# `bits=4`, `group size 128`, `5-shot`: how the figure came about.
+_SETTING = re.compile(r"(?<![\w-])[\w.-]{1,40}+=[^\s=]{1,80}+ (?=\S)|\b\d{1,2}-shot\b")
+_UP_TO_A_NUMBER = re.compile(r".*(?<![\w.@-])\d++[)\]]? (?=\S)")
+_CIRCUMSTANCE = re.compile(
+    r"(?i)(.*?\b(?:perplexity|ppl)) (?:after|before|with|using|of|for|on|at|over|under) .*(?:[:=]|\bis)\W*$"
+)
 _MOST_WORDS = 5
 _MOST_WORDS_AFTER = 3
 _LONGEST_ACRONYM = 6
@@ -57,6 +65,31 @@ def label_of(text: str, context: str = "") -> Label | None:
     """`context` is what stood earlier on the line, and holds for all of its figures."""
     text = _CODE.sub(" ", _without_tags(text))
     dataset = dataset_in(text)
+    text = _SETTING.sub(lambda setting: f"{telling_words(setting[0])} ", text)
+    if label := _label(text, dataset, context):
+        return label
+    # A perplexity is one however many words say what it was measured on.
+    after_a_number, circumstance = _UP_TO_A_NUMBER.sub("", text), _CIRCUMSTANCE.match(text)
+    core = circumstance[1] if circumstance else after_a_number
+    measure = measure_of(core)
+    if core == text or not (measure and measure.is_perplexity):
+        return None
+    return _label(f"{telling_words(text.replace(core, ' '))} {core}", dataset, context)
+
+
+def telling_words(text: str) -> str:
+    """Those that say which model, and which part of the data."""
+    words = _WORD.findall(text)
+    return " ".join(word for word in words if names_a_model(word) or split_of(word))
+
+
+def names_a_model(text: str) -> bool:
+    """`fp16`, `after`, `GPTQ 4-bit`: one of the models that a log compares."""
+    rest = SCHEME.sub("", STAGE.sub("", BASELINE.sub("", text)))
+    return rest != text and all(map(_FILLER.fullmatch, _WORD.findall(rest)))
+
+
+def _label(text: str, dataset: str | None, context: str) -> Label | None:
     text = _CAMEL.sub(" ", text.replace(dataset, " ") if dataset else text)
     words = [word for word in _words(text) if word == "A" or not _FILLER.fullmatch(word)]
     split = split_of(text) or split_of(context)
@@ -68,13 +101,17 @@ def label_of(text: str, context: str = "") -> Label | None:
         words = words if split_of(text) else [split, *words]
     name, final = " ".join(words), bool(_FINAL.search(f"{context} {text}"))
     measure = measure_of(name)
-    doubtful = not (final or split or (measure and dataset) or measure_of(context))
+    doubtful = not (
+        final or split or "best" in words or (measure and dataset) or measure_of(context)
+    )
     doubtful &= bool(_EVERYDAY.fullmatch(name or dataset or ""))
     if final and words == ["test"]:  # `Final Test: 71.5`
         name = "test score"
+    elif measure is None and names_a_model(name) and (shared := _measure_in(context)):
+        name = f"{name} {shared}"  # `PPL before: 5.5, after: 5.75`
     elif measure is None:
         name = _implied_name(dataset, name, context)
-    elif not _is_meant(measure, name, final):
+    elif not (_is_meant(measure, name, final) or (name == "score" and _is_known(dataset))):
         return None
     return Label(name[: caps.NAME], dataset, final, doubtful) if name else None
 
@@ -113,13 +150,24 @@ def _is_a_plain_word(word: str) -> bool:
     return word.isalpha() and len(word) > 1 and (word.istitle() or shouted)
 
 
+def _is_known(dataset: str | None) -> bool:
+    return bool(dataset and DATASET.fullmatch(dataset))
+
+
 def _implied_name(dataset: str | None, rest: str, context: str) -> str:
     """For `wikitext2 : 5.47` and `piqa: 0.79`."""
-    if dataset is None or rest not in ("", "test") or not DATASET.fullmatch(dataset):
+    if dataset is None or rest not in ("", "test") or not _is_known(dataset):
         return ""
     if measure := measure_of(context):
         return _words(context[measure.start : measure.end])[0]
     return "score" if corpus_precedence(dataset) is None else "perplexity"
+
+
+def _measure_in(context: str) -> str | None:
+    measure = measure_of(context)
+    if measure is None or measure.is_vague or _SOMETHING_ELSE.search(context):
+        return None
+    return " ".join(_words(context[measure.start : measure.end]))
 
 
 def _is_meant(measure: Measure, name: str, final: bool) -> bool:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from jobwatch import lazy_re as re
-from jobwatch.model.measures import SUMS_UP, measure_of
+from jobwatch.model.measures import DATASET, SUMS_UP, measure_of
 from jobwatch.model.results import Occasion, ResultStated
-from jobwatch.parsers.formats.results.labels import dataset_in, label_of
+from jobwatch.parsers.formats.results.labels import dataset_in, label_of, telling_words
 
 _DECIMAL = r"\d{1,12}+(?:\.\d{1,20}+(?:[eE][-+]?\d{1,3})?|[eE]-\d{1,3})"
 # A whole number is a count, or part of a name, unless it has a percent sign.
 _FIGURE = re.compile(
     rf"""
-    (?=[-\dni])(?<![\w@./])(?<!\w-)(?<!@[\ \[])
+    (?=[-\dni])(?<![A-Za-z\d_@./])(?<!\w-)(?<!@[\ \[])(?<!\.5:)(?<!\.50:)
     (?: (?P<right>\d{{1,9}})\ ?/\ ?(?P<asked>[1-9]\d{{0,8}})\b(?!\.\d)(?P<worked_out>\ ?[=(]\ ?(?=\d))? )?
     (?: (?P<value>-?{_DECIMAL}|\d{{1,3}}(?=\ ?%)|(?<=[:=\ ])(?:nan|inf)\b)(?![\w/]|\.\d|-[A-Za-z]) | (?(right)|(?!)) )
     (?P<percent>\ ?%)?
@@ -24,8 +24,8 @@ _FIGURE = re.compile(
 )
 _COUNTER = re.compile(
     r"(?i)(?<![a-z])(?:epochs?|ep|steps?|iters?|iteration|itr?|batch|layer|block|fold|round|episode"
-    r"|sample|trial|chunk|seed|run|client|idx)(?![a-z])[\"':= #\[(_]{0,8}+\d"
-    r"|\[ *+\d++/ *+\d++[\] (]|\d (?:epochs|steps)\b|this epoch|\b(?:layers?|blocks?|blk)\.\d"
+    r"|sample|trial|chunk|client|idx)(?![a-z])[\"':= #\[(_]{0,8}+\d"
+    r"|\[ *+(\d++)/ *+(?!\1\] (?:perplexity|ppl))\d++[\] (]|\d (?:epochs|steps)\b|this epoch|\b(?:layers?|blocks?|blk)\.\d"
 )
 # MMEngine gives a test's figures on the line of its last batch.
 _LAST_BATCH = re.compile(r"^\w{1,9}\((test)\) ++(?:\[\d++\])?\[(\d++)/\2\]")
@@ -47,7 +47,17 @@ _NOUN = re.compile(
     r" (?!(?:on|at|in|for|with|over|after|from|and|using|across|vs|dB|bits|correct)\b)[a-z]++(?![:=\w])"
 )
 _ARROW = re.compile(r" ?(?:->|→|=>) ?")
-_OF_THE_WHOLE_RUN = re.compile(r"(?i)\W*+(?:the )?(?:final|best)(?![a-z])")
+_OF_THE_WHOLE_RUN = re.compile(
+    r"(?i)\W*+(?:the )?(?:(?:final|best)(?![a-z])|test \w++ after \d++ epochs)"
+)
+_ASIDE = re.compile(r"(?<=[\w\]]) ?\(([^()]{1,120}+)\)(?= ?[:=]| is )")
+_CONDITIONS = re.compile(r"(?<![\w.@-])\d++(?![\w-])|[=|]|\d\.\d")
+_FROM_TO = re.compile(rf" (?:(?:went|[a-z]{{2,9}}ed|rose|fell) )?from ({_DECIMAL}%?) to (?=\d)")
+# A broken model's is in the thousands, and printed whole.
+_WHOLE_PERPLEXITY = re.compile(r"(?i)((?:ppl|perplexity) ?[:=] ?\d{4,12})$")
+_PERPLEXITY_AFTER = re.compile(
+    rf"(?i)^(\W*+)({_DECIMAL})\)? (ppl|perplexity)((?: on [\w-]{{1,40}})?)\W*$"
+)
 _DECORATION = re.compile(
     r",none(?=[\"'])|(?:tensor|np\.float\d\d|array|OrderedDict)\(|, device='[\w:]+'"
 )
@@ -67,8 +77,10 @@ _LONGEST_LEAD = 200
 _MOST_OTHER_WORDS = 12
 
 
-def results_in(text: str) -> list[ResultStated]:
+def results_in(text: str, heading: str = "") -> list[ResultStated]:
     """Nothing for prose, or for the line of a step, a layer or a fold."""
+    if text[-4:].isdecimal():
+        text = _WHOLE_PERPLEXITY.sub(r"\1.0", text)
     if len(text) > _LONGEST_LINE or not _FIGURE.search(text, 0, 2 * _LONGEST_LEAD):
         return []
     text = _SIGNATURE.sub("", _THOUSANDS.sub(r"\1", _LAST_BATCH.sub(r"\1:", text)))
@@ -78,7 +90,7 @@ def results_in(text: str) -> list[ResultStated]:
         return []
     if file := _OF_A_FILE.match(text):  # `out/wren-q4: perplexity 9.5`
         text = text[file.end() :]
-    text = _NAMED_AFTER.sub(r"\2 \3: \1", _PAIR.sub(r"\1: ", _DECORATION.sub("", text)))
+    text = _as_labels_and_values(text)
     results: list[ResultStated] = []
     may_be_prose = not _A_DICT.search(text)
     at, context, dataset, said, strangers = 0, None, None, None, False
@@ -91,14 +103,14 @@ def results_in(text: str) -> list[ResultStated]:
             results[-1] = replace(said, name=f"baseline {said.name}")
             results.append(replace(said, value=float(found["value"]), error=None))
             continue
-        said = None
+        restates, said = said and lead.strip() == "(", None  # `0.75 (30/40)`
         *earlier, own = _BREAK.split(lead.rstrip(" -=>"))
-        label = label_of(own, " ".join(earlier) if context is None else context)
+        label = label_of(own, heading + (" ".join(earlier) if context is None else context))
         context = lead if context is None else context
         keys = _KEY_OF_A_DICT.findall(lead)
         dataset = dataset_in(" ".join(earlier)) or (keys[-1] if keys else dataset)
         value = _value(found)
-        if found["unit"] or value is None:
+        if found["unit"] or value is None or restates:
             continue
         if "_std" in own and (spread := _STANDARD_ERROR.search(own)):
             if (index := index_of(spread[1], results)) is not None:
@@ -125,6 +137,20 @@ def results_in(text: str) -> list[ResultStated]:
         for each in results
         if _is_possible(each)
     ]
+
+
+def _as_labels_and_values(text: str) -> str:
+    text = _PAIR.sub(r"\1: ", _DECORATION.sub("", text))
+    text = _PERPLEXITY_AFTER.sub(r"\3\4: \2", _NAMED_AFTER.sub(r"\2 \3: \1", text))
+    return _FROM_TO.sub(r": \1 -> ", _ASIDE.sub(_without_conditions, text))
+
+
+def _without_conditions(aside: re.Match[str]) -> str:
+    """Of `(C4, 2048 tokens, stride=512)`, the data set."""
+    if not _CONDITIONS.search(aside[1]):
+        return aside[0]
+    dataset = DATASET.search(aside[1])
+    return "" if "|" in aside[1] else f" {dataset[0] if dataset else ''} {telling_words(aside[1])}"
 
 
 def index_of(name: str, results: Sequence[ResultStated]) -> int | None:

@@ -42,12 +42,32 @@ MEASURES = tuple(
             ),
             *("ean reward", "ean_reward", "verage reward", "ensitivity", "pecificity"),
             *("est loss", "est Loss", "est_loss", "est error", "est Error", "Final ", "final_"),
-            *("困惑度", "准确率"),
+            *(
+                "erplexit",
+                "erplejidad",
+                "erplexidade",
+                "ерплексия",
+                "パープレキシティ",
+                "퍼플렉시티",
+            ),
+            *(
+                "困惑度",
+                "准确率",
+                "正解率",
+                "정확도",
+                "enauigkeit",
+                "xactitud",
+                "curácia",
+                "очность",
+            ),
+            *("ppl@", "PPL@", "ppl,", "PPL,", "ppl[", "PPL[", "pplx", "perp:", "perp=", "Rank-1"),
+            *("its@", "R^2", "ean KL", "ean_kl", "kl_mean", "KL-div", "kl_div"),
         )
     )
 )
 DATASETS = (
     *_spellings("wiki ptb hellaswag piqa winogrande boolq openbookqa obqa lambada mmlu gsm8k arc_"),
     *("HellaSwag", "WinoGrande", "BoolQ", "ARC-", "HumanEval", "humaneval"),
+    *("IFEval", "ifeval", "GPQA", "gpqa", "BBH", "MT-Bench", "ero-shot av"),
     *(name + end for name in ("c4", "C4") for end in (" ", ":", "'", '"', "\n", "..", "-new")),
 )

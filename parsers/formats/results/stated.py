@@ -21,16 +21,23 @@ from jobwatch.parsers.formats.results.literals import DATASETS, MEASURES
 from jobwatch.parsers.formats.results.stated_examples import EXAMPLES
 from jobwatch.parsers.glue import unglued
 from jobwatch.parsers.line import Line
+from jobwatch.parsers.tqdm_frames import Frame, frames
 
 _EVALUATES = re.compile(r"(?i)eval|test|perplexity|ppl")
 _TRAINS = word_pattern("calib[a-z]*|train[a-z]*")
 _BARE_NUMBER = re.compile(r"\d{1,12}(\.\d{1,20})?|(nan|inf)")
+_A_DECIMAL = re.compile(r"\d\.\d")
+_RULE = re.compile(r"[-=_*#─-╿ ]+")
 _GPTQ_EVALUATES = "Evaluating ..."
 _OMNIQUANT_SAYS = re.compile(r"(?:wikitext2|ptb) : \S+")
 # Those two and their forks go through WikiText-2 and PTB, and end with C4.
 _BEFORE_C4 = re.compile(r"wikitext2|ptb(?:-new)?")
 _UNDER_WAY = re.compile(r"(?i)\W*+(?:evaluating|testing|computing|calculating)\b")
+_AWQ_EVALUATES = "evaluating..."
+_SLICEGPT_SAYS = "After rotating"
+_OF_TRAINING = re.compile(r"(?i)loss|epoch|train")
 _LONGEST_HEADING = 120
+_MOST_WORDS_OF_A_HEADING = 6
 _MOST_REMEMBERED = 8
 # An evaluation may print a line for each layer or batch before its result.
 _LINES_OF_AN_EVALUATION = 300
@@ -41,7 +48,7 @@ class Stated(Format):
     name = "results"
     reads = "`Test accuracy: 93.1% ± 0.4` and `wikitext2 perplexity 5.47`, in any wording"
     checked_against = "real output"
-    literals = (*MEASURES, *DATASETS, _GPTQ_EVALUATES)
+    literals = (*MEASURES, *DATASETS, _GPTQ_EVALUATES, _AWQ_EVALUATES, _SLICEGPT_SAYS)
     literals_decide = True
     general = True
     claims = False
@@ -55,18 +62,33 @@ class Stated(Format):
     """The results of the lines just above, and the line that may add to them."""
     _lead = ""
     """What a bare number on the next line is called."""
+    _heading = ""
+    """A line that names a measure, above the rows that name only a model or a data set."""
     _evaluating = False
     _layer_by_layer = False
     """Since the announcement, bare numbers have counted layers."""
 
     def parse(self, line: Line) -> Iterator[Event]:
+        drawn = frames(line.text) if "%|" in line.text else ()
         line = unglued(line)
         text, number = line.message.strip(), line.place.line
+        if drawn and not text:
+            yield from self._of_a_bar(drawn[-1])
+            return
         if number > self._dataset_until:
             self._dataset, self._layer_by_layer, self._evaluating = None, False, False
         lead, self._lead = self._lead, ""
+        heading, self._heading = self._heading, ""
+        if heading and measure_of(text):
+            heading = ""
         if lead and "." in text and _BARE_NUMBER.fullmatch(text):
             text = f"{lead} {text}"
+        elif text.startswith(_SLICEGPT_SAYS):
+            text = f"perplexity {text.rpartition(' ')[2]}"
+        elif heading and _RULE.fullmatch(text):
+            self._heading = heading
+            yield KEEP_READING
+            return
         if bare := self._evaluating and _BARE_NUMBER.fullmatch(text):
             if not bare.lastindex:
                 self._layer_by_layer = True
@@ -76,8 +98,11 @@ class Stated(Format):
             text = f"perplexity {text}" if self._layer_by_layer else ""
         if number > self._recent_until:
             self._recent = ()
-        if results := [self._in_context(each, text) for each in results_in(text)]:
+        if results := [self._in_context(each, text) for each in results_in(text, heading)]:
             yield from results
+            if heading:
+                self._heading = heading
+                yield KEEP_READING
             if "loss" not in text.lower():  # or it is the training's line, and measured there
                 yield Measured({_full_name(each): each.value for each in results})
             self._dataset_until = min(self._dataset_until, number + 1)
@@ -89,13 +114,27 @@ class Stated(Format):
             self._go_on_after(text, number)
         elif text == _GPTQ_EVALUATES:
             self._dataset_until = number + _LINES_OF_AN_EVALUATION
-            self._evaluating = True
+            self._evaluating, self._lead = True, lead
             yield from (Began(), KEEP_READING)
         else:
             yield from self._note_announcement(text, number)
-            if text.endswith(":") and len(text) <= _LONGEST_HEADING and measure_of(text):
-                self._lead = text
+            if len(text) <= _LONGEST_HEADING and measure_of(text):
+                self._lead = text if text.endswith(":") else ""
+                self._heading = f"{text} " if _is_a_heading(text) else ""
+            if self._lead or self._heading:
                 yield KEEP_READING
+
+    def _of_a_bar(self, frame: Frame) -> Iterator[Event]:
+        """A bar's running perplexity is the result once the bar is full."""
+        if frame.label == _AWQ_EVALUATES:  # llm-awq and its forks then print only the value
+            self._lead = "perplexity"
+        words = f"{frame.label}, {frame.postfix}"
+        if frame.done == frame.total and not _OF_TRAINING.search(words):
+            for each in results_in(words):
+                if (measure := measure_of(each.name)) and measure.is_perplexity:
+                    yield self._with_dataset(each)
+        if self._lead or self._evaluating:
+            yield KEEP_READING
 
     def _go_on_after(self, text: str, number: int) -> None:
         """A dict of one data set's figures may run over several lines."""
@@ -118,6 +157,8 @@ class Stated(Format):
         sure = alone or _EVALUATES.search(text)
         self._dataset_until = number + (_LINES_OF_AN_EVALUATION if sure else _LINES_OF_LOADING)
         self._layer_by_layer = False
+        if alone and corpus_precedence(self._dataset) is not None:
+            self._lead = "perplexity"
         if _UNDER_WAY.match(text):
             yield Began()
 
@@ -134,6 +175,11 @@ class Stated(Format):
         on_a_corpus = corpus_precedence(self._dataset) is not None
         fits = measure and (measure.is_perplexity or not on_a_corpus)
         return replace(result, dataset=self._dataset, doubtful=False) if fits else result
+
+
+def _is_a_heading(text: str) -> bool:
+    is_short = len(text.split()) <= _MOST_WORDS_OF_A_HEADING
+    return is_short and not (_UNDER_WAY.match(text) or _A_DECIMAL.search(text))
 
 
 def _full_name(result: ResultStated) -> str:

@@ -16,8 +16,10 @@ from jobwatch.parsers.formats.results.labels import label_of
 from jobwatch.parsers.formats.results.literals import DATASETS, MEASURES
 from jobwatch.parsers.line import Line
 
-_WALL = re.compile(r"[|│┃║]")
+_WALL = re.compile(r"[|│┃║]| & ")
 _GAP = re.compile(r" {2,}")
+# A tab has become a space by now.
+_NARROW = (re.compile(","), re.compile(" +"))
 _RULE = re.compile(r"[-=+:|─-╿? ]+")
 _FIGURE = re.compile(
     r"\**(-?\d{1,12}(?:\.\d{1,20})?(?:e-\d{1,3})?|nan)( ?%)?(?: ?(?:±|\+/-) ?(\d{1,12}\.\d{1,20}))?\**"
@@ -28,9 +30,10 @@ _ROLES = {
     "error": re.compile(r"stderr|std"),
     "dataset": re.compile(r"tasks?|groups?|data ?set|benchmark"),
     "variant": re.compile(r"filter|subset"),
-    "model": re.compile(r"model|method"),
+    "model": re.compile(r"model|method|name|config(?:uration)?|scheme|variant|quant(?:ization)?"),
 }
-_OF_A_PROCESS = word_pattern("epochs?|steps?|iter|iteration|layers?|modules?|name|params|fold")
+_OF_A_PROCESS = word_pattern("epochs?|steps?|iter|iteration|layers?|modules?|tensor|block|fold")
+_NAMES_A_ROW = re.compile(rf"(?i){_ROLES['model'].pattern}|data_?set|w?bits|sparsity")
 _BY_CLASS = word_pattern("class|category|label|support")
 _LIGHTNING = "Test metric"
 _ARROWS = {"↑": True, "↓": False}
@@ -91,14 +94,14 @@ class ResultTables(Format):
     _table: "_Table | None" = None
 
     def parse(self, line: Line) -> Iterator[Event]:
-        text, writer = line.message.strip(), line.place.origin.label
+        text, writer = line.message.strip().removesuffix(" \\\\"), line.place.origin.label
         table = self._table if self._table and self._table.writer == writer else None
         if table and _RULE.fullmatch(text):
             yield KEEP_READING
             return
-        cells = _cells(text)
-        if _is_heading(cells):
-            self._table = _Table(writer, cells, walled=bool(_WALL.search(text)))
+        cells = _cells(text, table and table.narrow)
+        if heading := _table_under(text, writer):
+            self._table = heading
         elif table and table.fits(cells, text):
             yield from table.row(cells)
             yield CLAIMED
@@ -108,7 +111,20 @@ class ResultTables(Format):
         yield KEEP_READING
 
 
-def _cells(text: str) -> list[str]:
+def _table_under(text: str, writer: str) -> "_Table | None":
+    if len(cells := _cells(text)) > 1:
+        return _Table(writer, cells, bool(_WALL.search(text))) if _is_heading(cells) else None
+    # Any sentence parts at its commas and spaces, so here the first word must be a column's.
+    for narrow in range(len(_NARROW)):
+        cells = _cells(text, narrow)
+        if _NAMES_A_ROW.fullmatch(cells[0]) and _is_heading(cells):
+            return _Table(writer, cells, walled=True, narrow=narrow)
+    return None
+
+
+def _cells(text: str, narrow: int | None = None) -> list[str]:
+    if narrow is not None:
+        return [cell.strip() for cell in _NARROW[narrow].split(text, _MOST_COLUMNS)]
     cells = _WALL.split(text, _MOST_COLUMNS)
     if len(cells) == 1:
         return _GAP.split(text, _MOST_COLUMNS)
@@ -127,6 +143,8 @@ class _Table(Struct):
     writer: str
     headings: list[str]
     walled: bool
+    """Every row has every cell."""
+    narrow: int | None = None
     dataset: str | None = None
     """A row with none is of the one above."""
 
