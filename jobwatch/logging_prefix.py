@@ -5,7 +5,8 @@ from functools import lru_cache
 from jobwatch import lazy_re as re
 
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|METRIC|SUCCESS|WARN(?:ING)?|ERROR|CRITICAL|FATAL)"
-_NAME = r"[\w.:<>/-]{1,80}+"
+# A model's module, as in `layers.3.mlp`, is the message.
+_NAME = r"(?![\w.]{0,80}?(?:[a-z]\.\d|_proj\b))[\w.:<>/-]{1,80}+"
 _TIME = r"(?:[\d/-]{4,10}\ )?\d\d:\d\d:[\d.,]{2,12}+"
 _SOURCE = r"\([\w./]{1,60}\.py[\ :]\d{1,6}\)"
 # After the level only what names the code is dropped: `[120/500]` or `[val]` is the message.

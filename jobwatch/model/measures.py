@@ -10,19 +10,23 @@ Split = Literal["training", "validation", "test"]
 _HIGHER, _LOWER = True, False
 # In the order in which people quote them.
 _MEASURES = (
-    (_LOWER, r"perple[xj]i[a-zäé]{2,4}|ppl|pplx|perp|困惑度|перплексия|パープレキシティ|퍼플렉시티"),
-    (_HIGHER, r"accuracy|[amb]?acc|exact[ _]match|(?-i:EM)|pass(?=@)|top[ _-]?1|prec(?=@)|rank-1(?!\d)"
-              r"|zero-?shot(?= (?:avg|average)$)|genauigkeit|exactitud|acurácia|точность|准确率|正解率|정확도"),
+    (_LOWER, r"perple[xj]i[a-zäé]{2,4}|ppl|pplx|perp|困惑度|перплексия"
+             r"|パープレキシティ|퍼플렉시티"),
+    (_HIGHER, r"accuracy|[amb]?acc|exact[ _]match|(?-i:EM)|pass(?=@)|top[ _-]?1|prec(?=@)"
+              r"|rank-1(?!\d)|zero-?shot(?= (?:avg|average)$)"
+              r"|genauigkeit|exactitud|acurácia|точность|准确率|正解率|정확도"),
     (_HIGHER, r"(?-i:mAP|MAP|AP)|(?<=[_/])map|m?ap(?=[@_]?\d)|m?iou|dice|dsc"),
-    (_HIGHER, r"fb?1|auc|auroc|auprc|mcc|matthews|pearsonr?|spearmanr?|kappa|ndcg|mrr|hits(?=@)|r\^?2|r²"),
+    (_HIGHER, r"fb?1|auc|auroc|auprc|mcc|matthews|pearsonr?|spearmanr?|kappa"
+              r"|ndcg|mrr|hits(?=@)|r\^?2|r²"),
     (_HIGHER, r"(?:sacre)?bleu|rouge(?:l|lsum)?|meteor|cider|chrf|psnr|ssim"),
     (_HIGHER, r"(?:success|win)[ _]rate|(?:inception|clip)[ _]?score"),
     (_LOWER, r"wer|cer|hd95|eer|fid|lpips|rmse|mae|mse|mape|bpb|bpc|bits[ _]per[ _]byte"),
-    (_LOWER, r"kld|kl[ _-]div(?:ergence)?|(?<=mean[ _])kl|kl(?=_mean)"),
+    (_LOWER, r"nll|kld|kl[ _-]div(?:ergence)?|(?<=mean[ _])kl|kl(?=_mean)"),
     (_HIGHER, r"precision|recall|sensitivity|specificity|top[ _-]?5"),
+    (_HIGHER, r"sqnr|cos(?:ine)?[ _]sim(?:ilarity)?|(?<=mean )similarity"),
 )  # fmt: skip
 # These are said of many things besides a finished model.
-_VAGUE = ((_HIGHER, r"score|reward|return"), (_LOWER, r"error|err"), (_LOWER, r"loss|nll"))
+_VAGUE = ((_HIGHER, r"score|reward|return"), (_LOWER, r"error|err"), (_LOWER, r"loss"))
 # In the order in which people quote their perplexities.
 _CORPORA = (
     r"wiki(?:text)?(?:[ _-]?(?:2|103))?(?:-raw)?(?:-v1)?|wt-?2",

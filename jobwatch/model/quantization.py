@@ -15,6 +15,7 @@ from jobwatch.units import counted
 
 __all__ = [
     "UNKNOWN_TOOL",
+    "WITHDRAWN",
     "Figures",
     "Layer",
     "LayerId",
@@ -29,6 +30,8 @@ __all__ = [
 ]
 
 UNKNOWN_TOOL = "script"
+WITHDRAWN = 0
+"""As a total of layers: the one given before has proved wrong."""
 
 
 class RunFacts(Struct):
@@ -133,6 +136,8 @@ class Run(Struct, eq=False, weakref=True):
         for name in RunFacts.__struct_fields__:
             if (value := _fit_to_keep(name, getattr(news, name))) is not None:
                 setattr(facts, name, value)
+        if news.layers_total == WITHDRAWN:
+            facts.layers_total = None
         self.helpers = event.helpers or self.helpers
         if event.finished and not self.finished:
             self._finish()

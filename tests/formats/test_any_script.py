@@ -105,6 +105,17 @@ def test_a_count_within_each_layer_is_neither():
         "Quantizing {n}.mlp.up_proj: error {n}.5, 2.0s",
         'time;layer;module;loss\n"2.0";"{n}";"mlp.up_proj";"{n}.5"',
         "Couche {m}/3 mlp.up_proj erreur: {n}.5 temps: 2.0",
+        "layer {n} mlp.up_proj ε={n}.5 Δt=2.0",
+        "layer {n} mlp.up_proj: ||W-Q||/||W|| = {n}.5 (2.0s)",
+        "layer {n} mlp.up_proj: reconErr={n}.5 wallTime=2.0",
+        "layer {n} mlp.up_proj rtn_err=9.5 err={n}.5 2.0s",
+        "layer {n} mlp.up_proj loss lowered from 9.5 to {n}.5, took 0:00:02.0",
+        "[solver] L{n} up err {n}.5 2.0s",
+        "/model/layers.{n}/mlp/up_proj/MatMul error {n}.5 2.0s",
+        "model_layers_{n}_up_proj: mse {n}.5 2.0s",
+        "features.{n}.conv mse={n}.5 2.0s",
+        "layer{m}.0.conv1 mse={n}.5 2.0s",
+        "08:15:00 | INFO | tool:run:9 - model.layers.{n}.mlp.up_proj | 3-bit | err {n}.5 | 2.0s",
     ],
 )
 def test_a_module_gets_its_error_and_time(lines):
@@ -113,6 +124,83 @@ def test_a_module_gets_its_error_and_time(lines):
     (run,) = summary["quantizations"]
     figures = [(each["tensors"], each["error"], each["seconds"]) for each in run["layers"]]
     assert figures == [(1, 0.5, 2), (1, 1.5, 2), (1, 2.5, 2)]
+
+
+TWO_MODULES = "{lead}attn.wq err 0.25\n{lead}mlp.w1 err {{n}}.5"
+
+
+@pytest.mark.parametrize(
+    ("heading", "lead", "total"),
+    [
+        ("", "idx={n} ", None),
+        ("", "[{m}/8] ", 8),
+        ("Kerros {m}/8\n", "  ", 8),
+        ("Loading layer {n}\n", "", None),
+    ],
+)
+def test_the_number_that_rises_as_the_modules_come_round_is_the_layer(heading, lead, total):
+    (run,) = runs_of(ANNOUNCED + layers(heading + TWO_MODULES.format(lead=lead), first=2))
+    found = [(each["index"], each["tensors"], each["error"]) for each in run["layers"]]
+    assert (found, run["layers_total"]) == ([(n, 2, n + 0.5) for n in (2, 3, 4)], total)
+
+
+def test_with_no_number_the_rounds_are_counted_if_the_work_was_announced():
+    lines = "".join(
+        f"[{2 * n + k + 1}/6] mlp.fc{k + 1} error {n}.5\n" for n in range(3) for k in range(2)
+    )
+    (run,) = runs_of(ANNOUNCED + lines)
+    assert [(each["tensors"], each["error"]) for each in run["layers"]] == [
+        (2, n + 0.5) for n in range(3)
+    ]
+    assert runs_of(lines) == []
+
+
+def test_modules_that_come_round_with_each_step_count_no_layers():
+    assert runs_of(ANNOUNCED + layers(TWO_MODULES.format(lead="step={n} "))) == []
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "layer {n} errors: q 0.25, k {n}.5 (8s)",
+        "layer {n} losses {{'wq': 0.25, 'wk': {n}.5}} 8s",
+        "layer {n} wq mse=0.25 | wk mse={n}.5 | 8s",
+    ],
+)
+def test_one_line_may_give_each_module_its_own_error(lines):
+    log = ANNOUNCED + layers(lines)
+    assert list(errors_of(log, 2).values()) == [0.25, 2.5]
+    assert runs_of(log)[0]["layers"][2]["seconds"] == 8
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Collecting Hessians\n" + layers("layer {n} done (9.5s)"),
+        "Namespace(bits=3, group_size=64)\n" + layers("B0{n} | loss 0.5"),
+        layers("layer {n} done (9.5s)") + "Saved the GPTQ model",
+        layers("h.{n}.attn.wq mse 0.5\nh.{n}.attn.wk mse 0.5\nh.{n}.mlp.w1 mse 0.5"),
+        layers("Layer {m}/8\n  mlp.w1 -> int4"),
+        layers("block index: {n}/8"),
+    ],
+)
+def test_the_layers_need_not_name_the_work_themselves(log):
+    assert [len(run["layers"]) for run in runs_of(log)] == [3]
+
+
+@pytest.mark.parametrize(
+    ("said", "count", "total"),
+    [
+        ("The model has 12 decoder layers", 3, 12),
+        ('  "num_hidden_layers": 12,', 3, 12),
+        ("Found 84 layers", 3, None),
+        ("Skipping 4 layers", 3, None),
+        ("num_layers=12\nnum_layers=24", 3, None),
+        ("num_layers=2", 3, None),
+    ],
+)
+def test_a_stated_depth_is_the_total_unless_it_is_in_doubt(said, count, total):
+    assert runs_of(f"{said}\n" + layers(WORK, count))[0]["layers_total"] == total
 
 
 def test_a_tables_heading_need_not_speak_of_layers():
@@ -199,6 +287,10 @@ def test_a_list_of_layers_is_no_run_even_in_a_job_that_quantizes(lines):
         "Layer {n}: probe loss 0.25 accuracy 0.75",
         "layer {n} mlp.up_proj max error 1.5e-06",
         "Block {m} mined in 2.5s",
+        "Slicing layer {m}/90, 0.5s, error 0.01 mm",
+        "Processing layer {m}/8: rivers.shp error 0.5, 2.5s",
+        "Quantizing block {m}/4096 mse 2.5",
+        "h.{n}.attn.wq max err 0.5\nh.{n}.attn.wk max err 0.5\nh.{n}.mlp.w1 max err 0.5",
     ],
 )
 def test_other_jobs_walk_over_layers_too(lines):
@@ -338,6 +430,21 @@ def test_a_layers_quantization_that_is_done_needs_no_figure():
 )
 def test_a_bar_over_modules_is_no_map(label, total, runs):
     assert len(runs_of(f"\r{label}:   1%|   | 1/{total} [00:02<01:00,  2.00s/it]")) == runs
+
+
+@pytest.mark.parametrize(
+    ("said", "label", "rest", "runs"),
+    [
+        ("", "Quantizing", "2.00s/layer", 1),
+        ("", "Processing layers", "2.00s/it", 0),
+        ("pruning starts", "Processing layers", "2.00s/it", 1),
+        ("pruning starts", "Evaluating layers", "2.00s/it", 0),
+        ("num_hidden_layers: 4", "Quantizing layers", "2.00s/it", 0),
+        ("", "Quantizing layers", "2.00s/it, name=mlp.fc1", 0),
+    ],
+)
+def test_what_a_bar_counts_may_show_outside_its_label(said, label, rest, runs):
+    assert len(runs_of(f"{said}\n\r{label}:   4%|   | 1/28 [00:02<01:00,  {rest}]")) == runs
 
 
 def test_the_time_so_far_is_a_time_that_shows_work_on_modules():

@@ -23,6 +23,10 @@ _BAR = re.compile(rf"\| ({CLOCK}) / {CLOCK} \[(\d{{1,9}})/(\d{{1,9}})\]")
 _PAIR = re.compile(r"'([^']{1,20})': (?:'([^']{0,200}+)'|([^',}]{1,200}+))")
 _HEADER = re.compile(r"\| process ++\| layer ")
 _ROW = re.compile(r"\| ([a-z][\w -]{0,30}+)\| \d{1,9} ++\| [a-z]")
+# Without a terminal, newer releases squeeze the table until only the layer's number is whole.
+_SQUEEZED_ROW = re.compile(
+    r"\| \w{0,4}\.\.\. \| (\d{1,4}) ++\| \w{0,8}\.\.\. \| \d++\.\.\. \| (?:bf1|f16|f32)"
+)
 _KNOWN_PROCESSES = ("| gptq", "| awq", "| qqq")
 # For a log whose first header was cut off.
 _NARROW = ("process", "layer", "module", "loss", "samples", "damp", "time")
@@ -49,7 +53,7 @@ class GptqModel(LayerByLayer):
     literals = (
         *("uantizing layer ", " in layer ", "StageLayer: start", "'module': '", "| process"),
         *(*_KNOWN_PROCESSES, "Quantized model size: ", "Model packed.", "(layer=`"),
-        *("Quantization BPW ", *_LESSER),
+        *("Quantization BPW ", "... | bf1", "... | f16", "... | f32", *_LESSER),
     )
     examples = (
         Example(
@@ -72,6 +76,13 @@ class GptqModel(LayerByLayer):
             "INFO  | gptq | 0 | ml... | 12... | bf16... | 0. | 512 | 0. | 0. | 0... | n/a |   |",
             layers_total=6,
             layers=[{"tensors": 1, "error": None}],
+        ),
+        one_run(
+            "INFO  Estimated Quantization BPW (bits per weight): 3.25 bpw\n"
+            "INFO  | ... | 0 | ... | 768... | bf1... | ... | 64 | ... | ... | 0. | ... |    |\n"
+            "INFO  | ... | 1 | ... | 768... | bf1... | ... | 64 | ... | ... | 0. | ... |    |",
+            bits_per_weight=3.25,
+            layers=[{"index": 0, "tensors": 0}, {"index": 1}],
         ),
         one_run(
             "Forward start (layer=`model.layers.4`, subset=1/7, batches=64) [4 of 11] ----| 0:04:00 / 0:09:36 [5/12] 41.7%",
@@ -132,6 +143,9 @@ class GptqModel(LayerByLayer):
             self._expect_rows(line)
         elif (row := _ROW.search(text)) and (in_table or row[0].startswith(_KNOWN_PROCESSES)):
             yield from self._row(line, _cells(text[row.start() :]))
+        elif row := self._planned and _SQUEEZED_ROW.search(text):
+            yield from self.reach(line, int(row[1]))
+            yield from self._describe_plan("gptq")
         elif bits := _BITS.search(text):
             groups = f" g{bits[3]}" if int(bits[3] or 0) > 0 else ""
             self._planned = float(bits[1]), f" {bits[2]}-bit{groups}" if bits[2] else ""
@@ -169,7 +183,6 @@ class GptqModel(LayerByLayer):
         if len(values) >= len(_NARROW):
             columns = self._columns or (_WIDE if _SHAPE.fullmatch(values[3]) else _NARROW)
             self._expect_rows(line)
-            # Without a terminal, newer releases squeeze the table until its cells say nothing.
             squeezed = any("..." in cell for cell in (*values[:3], *columns[:3]))
             if not squeezed:
                 yield from self._module(line, dict(zip(columns, values, strict=False)))
@@ -187,11 +200,14 @@ class GptqModel(LayerByLayer):
         index = int(number) - self._first
         if not (may_be_repeated and self.running and index <= self.index):
             yield from self.reach(line, index)
-        if not self._process:
-            self._process = cells.get("process", "gptq")
-            bits, scheme = self._planned or (None, "")
-            yield self.describe(RunFacts(scheme=self._process + scheme, bits_per_weight=bits))
+        yield from self._describe_plan(cells.get("process", "gptq"))
         yield self.module(index, name, _figures(cells))
+
+    def _describe_plan(self, process: str) -> Iterator[Event]:
+        if not self._process:
+            self._process = process
+            bits, scheme = self._planned or (None, "")
+            yield self.describe(RunFacts(scheme=process + scheme, bits_per_weight=bits))
 
     def _size(self, line: Line, size: int, *, before: bool) -> Iterator[Event]:
         if before:

@@ -9,17 +9,19 @@ from jobwatch.model.bars import Progress
 from jobwatch.model.endings import Finished
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
-from jobwatch.parsers.format import Example, Format
+from jobwatch.parsers.format import KEEP_READING, Example, Format
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER
 
 _BEGAN = re.compile(
-    r"(?:compute_(imatrix): computing|calculating (perplexity)) over (\d{1,9}) chunks"
+    r"(?:(imatrix|kl_divergence): computing|calculating (perplexity)) over (\d{1,9}) chunks"
 )
 _ETA = re.compile(rf"seconds per pass - ETA (?:(\d{{1,6}}) hours )?({NUMBER}) minutes")
 _CHUNK = re.compile(rf"\[(\d{{1,9}})\]({NUMBER}),")
+_KL_ROW = re.compile(rf" *+(\d{{1,9}}) ++({NUMBER}) \S ++{NUMBER} ++{NUMBER} \S ")
 _SAVED = re.compile(r"stored collected data after (\d{1,9}) chunks")
 _ENDED = re.compile(rf"Final estimate: PPL (?:over [^=]{{1,40}}=\d{{1,9}} )?= ({NUMBER})")
+_KL = "kl_divergence"
 _CHUNK_LITERALS = (
     *(f"[1]{first}" for first in "0123456789-ni"),
     *(f"{last},[" for last in "0123456789nf"),
@@ -38,7 +40,8 @@ class Imatrix(Format):
     reads = "llama-imatrix and llama-perplexity: chunks done, and the running perplexity"
     checked_against = "real output"
     literals = (
-        *("compute_imatrix: computing", "calculating perplexity over", "seconds per pass"),
+        *("compute_imatrix: computing", "kl_divergence: computing", "Same top p"),
+        *("calculating perplexity over", "seconds per pass"),
         *("stored collected data", "Final estimate: PPL", *_CHUNK_LITERALS),
     )
     examples = (
@@ -59,6 +62,13 @@ class Imatrix(Format):
             },
             also=("llama-perplexity",),
         ),
+        Example(
+            "kl_divergence: computing over 8 chunks, n_ctx=512\n"
+            "chunk    PPL    ln(PPL(Q)/PPL(base))    KL Divergence    Δp RMS    Same top p\n"
+            "   1    7.5000 ±   1.2500   0.00100 ±  0.05000   0.25000 ±  0.02500\n"
+            "   2    8.2500 ±   1.0000  -0.02000 ±  0.04000   0.12500 ±  0.01250",
+            {"bars": [{"done": 2, "total": 8}], "results": []},
+        ),
     )
 
     _label = ""
@@ -78,6 +88,11 @@ class Imatrix(Format):
         if any(each in text for each in _CHUNK_LITERALS) and (chunks := _CHUNK.findall(text)):
             yield from (Measured({"perplexity": float(value)}) for _, value in chunks)
             yield self._progress(int(chunks[-1][0]))
+        elif row := self._label == _KL and _KL_ROW.match(text):
+            yield from (Measured({"perplexity": float(row[2])}), self._progress(int(row[1])))
+            yield KEEP_READING
+        elif text.startswith("chunk "):  # the heading of those rows
+            yield KEEP_READING
         elif saved := _SAVED.search(text):
             yield self._progress(int(saved[1]))
             if int(saved[1]) == self._total:  # the only closing line under --no-ppl

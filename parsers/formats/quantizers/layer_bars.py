@@ -8,6 +8,8 @@ from jobwatch.model.quantization import UNKNOWN_TOOL, Figures, LayerQuantized, R
 from jobwatch.model.section import Event
 from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import CLAIMED, Example
+from jobwatch.parsers.formats.quantizers.any_script import subject
+from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer
 from jobwatch.parsers.layer_names import text_layer
 from jobwatch.parsers.line import Line
@@ -18,45 +20,53 @@ _TOOLS = (
     (re.compile(r"(?:AWQ|Running AWQ\.\.\.)$"), "AutoAWQ", "awq"),
     (re.compile(rf"Quantizing {MODULE} blocks$"), "optimum", "gptq"),
     (re.compile(r" Quant\.\) Layers$"), "QuaRot", None),
-    (
-        re.compile(
-            r"(?i)\b(?:quanti[sz]|prun|gptq|sparsif)\w{0,8}+(?: \w{1,12})? (?:layer|block)s?\W{0,3}$"
-        ),
-        UNKNOWN_TOOL,
-        None,
-    ),
+    (re.compile(r"Rotating and slicing$"), "SliceGPT", None),
 )
+_LAYERS = r"(?:layer|block)s?\W{0,3}$"
+_NAMES_THE_WORK = re.compile(
+    rf"(?i)\b(?:quanti[sz]|prun|gptq|sparsif)\w{{0,8}}+(?: \w{{1,12}})? {_LAYERS}"
+)
+_NAMES_NO_WORK = re.compile(
+    rf"(?i)(?:(?:process|calibrat|compress)ing )?(?:decoder |transformer )?{_LAYERS}"
+)
+_A_LAYER = re.compile(rf"(?i:layer|block)s?[ .]?\d|ing \S*?(?:{words.MODULE})")
+_A_MODULE = re.compile(words.MODULE)
 _ERROR = re.compile(rf"\b\w{{0,20}}?(?:loss|err|error|mse)=({NUMBER})")
 _OF_MODULES = re.compile(r"(?i)linear|conv|dense|weight|module|target")
 _OF_BLOCKS = re.compile(r"(?i)block|decoder|encoder|transformer")
-_MOST_USUAL_DEPTH = 48
-# Few models are deeper, and none of these is the number of linear modules in a small one.
-_GREAT_DEPTHS = frozenset((52, 56, 60, 61, 62, 64, 70, 78, 80, 88, 92, 94, 126))
+_LONGEST_LINE = 600
 _LOGS_INFO = "Start quantizing block "
 
 
-def _counts_blocks(frame: Frame) -> bool:
-    """Scripts call a model's linear modules `layers` too: OPT-125M has 12 blocks and 72 of those."""
-    if _OF_MODULES.search(frame.label):
+def _counts_blocks(frame: Frame, job: subject.Subject) -> bool:
+    label = frame.label
+    if frame.unit.startswith(("layer", "block")) and not re.search(_LAYERS, label):
+        label = f"{label} {frame.unit}".strip()
+    if not (_NAMES_THE_WORK.search(label) or (job.work and _NAMES_NO_WORK.match(label))):
+        return False
+    if _OF_MODULES.search(label) or _A_MODULE.search(frame.postfix):
         return False
     total = frame.total or 0
-    return (
-        total <= _MOST_USUAL_DEPTH or total in _GREAT_DEPTHS or bool(_OF_BLOCKS.search(frame.label))
-    )
+    if _OF_BLOCKS.search(label):
+        return True
+    # Of a model that is known to be less deep, it counts modules.
+    return total <= job.depth if job.depth else subject.is_a_depth(total)
 
 
 class LayerBars(LayerByLayer):
     name = "layer-bars"
     tool = ""
-    reads = (
-        "the bars of AutoAWQ, llm-awq, optimum, QuaRot and any script, as layers and their times"
-    )
+    reads = "the bars of AutoAWQ, llm-awq, optimum, QuaRot, SliceGPT and any script, as layers and their times"
     checked_against = "real output"
     literals = (
         *("AWQ:", "Running AWQ...:", " blocks :", " Quant.) Layers", _LOGS_INFO),
         *("ayers:", "ayer:", "locks:", "ayers...:", "locks...:"),
+        *("s/layer", "layer/s", "s/block", "block/s", "and slicing:", "hidden_layers"),
+        *(*words.WORK_LITERALS, *subject.LITERALS),
     )
     literals_decide = True
+    general = True
+    claims = False  # it claims its bars, and comes before the reader of any script's lines
     examples = (
         one_run(
             "\rAWQ:   0%|          | 0/8 [00:00<?, ?it/s]"
@@ -108,19 +118,34 @@ class LayerBars(LayerByLayer):
     _logs_info = False
     """optimum then times each module, and tells the end of the packing that follows its bar."""
 
+    def __init__(self) -> None:
+        self._subject = subject.Subject()
+
     def parse(self, line: Line) -> Iterator[Event]:
         if _LOGS_INFO in line.text:
             self._logs_info = True
             return
-        for frame in frames(line.text):
-            for label, tool, scheme in _TOOLS:
-                if label.search(frame.label) and (tool != UNKNOWN_TOOL or _counts_blocks(frame)):
-                    self.running &= tool == self.tool
-                    self.tool, self.scheme = tool, scheme
-                    self.helpers = (tool, UNKNOWN_TOOL, "AutoGPTQ", "GPTQModel")
-                    yield from self._follow(line, frame)
-                    yield CLAIMED
-                    break
+        if not (drawn := frames(line.text)):
+            self._note(line.text[:_LONGEST_LINE])
+        for frame in drawn:
+            if maker := self._maker_of(frame):
+                self.running &= maker[0] == self.tool
+                self.tool, self.scheme = maker
+                self.helpers = (self.tool, UNKNOWN_TOOL, "AutoGPTQ", "GPTQModel")
+                yield from self._follow(line, frame)
+                yield CLAIMED
+
+    def _note(self, text: str) -> None:
+        """Where the work has lines of its own, a later bar over the layers is an evaluation's."""
+        self._subject.note(text)
+        if not self.running and _A_LAYER.search(text):
+            self._subject.work = None
+
+    def _maker_of(self, frame: Frame) -> tuple[str, str | None] | None:
+        for label, tool, scheme in _TOOLS:
+            if label.search(frame.label):
+                return tool, scheme
+        return (UNKNOWN_TOOL, None) if _counts_blocks(frame, self._subject) else None
 
     def begin(self, facts: RunFacts | None = None) -> Event:
         self._drawn = None
@@ -144,8 +169,8 @@ class LayerBars(LayerByLayer):
         for index in range(self.index + 1, min(done + 1, total)):
             yield from self.reach(line, index, total)
         if done == total:
-            facts = RunFacts(seconds=frame.elapsed)
-            more_follows = self._logs_info or self.tool in (UNKNOWN_TOOL, "QuaRot")
+            facts, self._subject = RunFacts(seconds=frame.elapsed), subject.Subject()
+            more_follows = self._logs_info or self.tool in (UNKNOWN_TOOL, "QuaRot", "SliceGPT")
             yield from [self.close(facts)] if more_follows else self.end(line, facts)
 
     def _is_last_frame_again(self, frame: Frame) -> bool:

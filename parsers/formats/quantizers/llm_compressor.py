@@ -74,6 +74,15 @@ class LlmCompressor(Quantizer):
             },
             also=("tqdm",),
         ),
+        one_run(
+            "".join(
+                f"({n + 2}/13): Calibrating: 100%|██| 64/64 [00:02<00:00, 32.00it/s]\n"
+                f"INFO - Quantizing model.layers.{n}.mlp.fc1 using 64 samples\n"
+                for n in range(2)
+            ),
+            also=("tqdm",),
+            layers_total=12,
+        ),
         one_run(  # the file that it writes by itself
             "2026-02-01 12:00:01.000 | DEBUG    | llmcompressor.core.lifecycle:initialize:103 - Initialized modifier: config_groups=None targets=['Linear'] scheme='W4A16'\n"
             "2026-02-01 12:00:02.000 | INFO     | llmcompressor.pipelines.independent.pipeline:IndependentPipeline:43 - Inferred `SequentialPipeline` for `GPTQModifier`\n"
@@ -150,7 +159,6 @@ class LlmCompressor(Quantizer):
         return super().begin(facts)
 
     def _count_subgraphs(self, counter: str) -> Iterator[Event]:
-        """There is about one for each layer, so they measure progress but give no layer count."""
         if counter != self._subgraph:
             self._subgraph = counter
             number, total = map(int, counter.split("/"))
@@ -195,9 +203,18 @@ class LlmCompressor(Quantizer):
     def _enter(self, layer: LayerId | None, phase: str) -> Iterator[Event]:
         """Modifiers take turns within each layer, or make a pass each."""
         if layer:
+            if self._is_the_next_subgraph(layer):
+                yield self.describe(
+                    RunFacts(layers_total=int(self._subgraph.partition("/")[2]) - 1)
+                )
             if self._layer is None or layer < self._layer:
                 yield self.describe(RunFacts(phase=phase))
             self._layer = layer
+
+    def _is_the_next_subgraph(self, layer: LayerId) -> bool:
+        """Where each layer is one, the embedding or the head is the only other."""
+        number = int(self._subgraph.partition("/")[0] or 0)
+        return (self._layer, layer) == (("text", 0), ("text", 1)) and number in (2, 3)
 
     def _result(self, writer: str, kind: str, value: float) -> Iterator[Event]:
         """Results name no module. A batch's come last module first, each with the batch's time."""

@@ -50,6 +50,8 @@ _ARROW = re.compile(r" ?(?:->|→|=>) ?")
 _OF_THE_WHOLE_RUN = re.compile(
     r"(?i)\W*+(?:the )?(?:(?:final|best)(?![a-z])|test \w++ after \d++ epochs)"
 )
+# lm-eval's dict goes on with how it was run.
+_SETTINGS_OF_THE_HARNESS = re.compile(r"""\}, ["'](?:versions|configs?|group_subtasks)["']: \{""")
 _ASIDE = re.compile(r"(?<=[\w\]]) ?\(([^()]{1,120}+)\)(?= ?[:=]| is )")
 _CONDITIONS = re.compile(r"(?<![\w.@-])\d++(?![\w-])|[=|]|\d\.\d")
 _FROM_TO = re.compile(rf" (?:(?:went|[a-z]{{2,9}}ed|rose|fell) )?from ({_DECIMAL}%?) to (?=\d)")
@@ -79,6 +81,8 @@ _MOST_OTHER_WORDS = 12
 
 def results_in(text: str, heading: str = "") -> list[ResultStated]:
     """Nothing for prose, or for the line of a step, a layer or a fold."""
+    if "': {" in text or '": {' in text:
+        text = _SETTINGS_OF_THE_HARNESS.split(text, 1)[0]
     if text[-4:].isdecimal():
         text = _WHOLE_PERPLEXITY.sub(r"\1.0", text)
     if len(text) > _LONGEST_LINE or not _FIGURE.search(text, 0, 2 * _LONGEST_LEAD):
@@ -103,7 +107,8 @@ def results_in(text: str, heading: str = "") -> list[ResultStated]:
             results[-1] = replace(said, name=f"baseline {said.name}")
             results.append(replace(said, value=float(found["value"]), error=None))
             continue
-        restates, said = said and lead.strip() == "(", None  # `0.75 (30/40)`
+        restates = said is not None and lead.strip() == "("  # `0.75 (30/40)`
+        said = None
         *earlier, own = _BREAK.split(lead.rstrip(" -=>"))
         label = label_of(own, heading + (" ".join(earlier) if context is None else context))
         context = lead if context is None else context

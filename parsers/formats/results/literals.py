@@ -6,9 +6,7 @@ def _spellings(words: str) -> list[str]:
 
 
 # These also stand inside other words and hashes, so what follows them is part of the literal.
-_SHORT = (
-    "acc ppl f1 auc wer cer fid mse mae iou dice dsc bpb bpc kld mcc r2 mrr eer top1 top-1 score"
-)
+_SHORT = "acc ppl f1 auc wer cer fid mse mae iou dice dsc bpb bpc kld mcc r2 mrr eer nll top1 top-1 score"
 _LONG = (
     "accuracy perplexity bleu rouge psnr ssim lpips auroc auprc ndcg recall pearson spearman"
     " matthews meteor cider chrf mape top1_ acc_ ppl_ f1_ acc@ acc1 prec@ pass@"
@@ -62,6 +60,7 @@ MEASURES = tuple(
             ),
             *("ppl@", "PPL@", "ppl,", "PPL,", "ppl[", "PPL[", "pplx", "perp:", "perp=", "Rank-1"),
             *("its@", "R^2", "ean KL", "ean_kl", "kl_mean", "KL-div", "kl_div"),
+            *("SQNR", "sqnr", "os_sim", "osine sim", "osine Sim", "osine_sim", "ean similarity"),
         )
     )
 )

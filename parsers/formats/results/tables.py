@@ -99,7 +99,7 @@ class ResultTables(Format):
         if table and _RULE.fullmatch(text):
             yield KEEP_READING
             return
-        cells = _cells(text, table and table.narrow)
+        cells = _cells(text, table.narrow if table else None)
         if heading := _table_under(text, writer):
             self._table = heading
         elif table and table.fits(cells, text):

@@ -9,7 +9,7 @@ from jobwatch.model.place import Place
 from jobwatch.model.quantization import LayerQuantized, RunDescribed, TensorQuantized
 from jobwatch.model.section import Event
 from jobwatch.parsers.formats.quantizers.any_script.known_scripts import UNKNOWN, script_that_says
-from jobwatch.parsers.formats.quantizers.any_script.statement import Statement, work_in
+from jobwatch.parsers.formats.quantizers.any_script.statement import TERSE, Statement, work_in
 from jobwatch.parsers.formats.quantizers.any_script.vocabulary import NAME_OF_WORK
 from jobwatch.parsers.formats.quantizers.any_script.walk import Walk
 
@@ -19,6 +19,10 @@ _LONGEST_STEP = 10
 _NAME_OF_WORK = re.compile(NAME_OF_WORK)
 # A profiler times layers too, in milliseconds.
 _LEAST_SECONDS = 0.1
+_MOST_LAYERS = 512
+_TERSE_LAYERS = 3
+_SEVERAL_MODULES = 3
+_COMPARISON = re.compile(r"(?i)(?<![a-z])(?:max|diff|grad|probe)")
 
 
 class Candidate(Struct):
@@ -36,6 +40,8 @@ class Candidate(Struct):
     has_modules: bool = False
     _has_error: bool = False
     _has_time: bool = False
+    _compares: bool = False
+    """Its errors are those of a test that holds one model against another."""
 
     def take(self, said: Statement, place: Place) -> None:
         walk, figures = self.walk, said.numbers.figures
@@ -55,8 +61,10 @@ class Candidate(Struct):
             self._says_so |= bool(said.work) and (
                 said.done or not _only_names_work(said.text.lower())
             )
-        self.has_modules |= bool(said.modules)
-        self._has_error |= figures.error is not None
+            self.work = self.work or said.hint
+        self.has_modules |= bool(said.modules) and not said.named_loosely
+        self._compares |= bool(_COMPARISON.search(said.text))
+        self._has_error |= figures.error is not None or bool(said.each)
         self._has_time |= (figures.seconds or said.numbers.so_far or 0) >= _LEAST_SECONDS
         self.held += walk.take(said, place)
 
@@ -66,11 +74,33 @@ class Candidate(Struct):
             return True
         if not self._came_round and len(self.held) < MOST_HELD:
             return False
-        if self._says_so or (self.has_modules and self._has_error and self._has_time):
+        numbering = self.walk.numbering
+        if not self.has_modules and (numbering.total or 0) > _MOST_LAYERS:
+            return False
+        if self._is_terse and self.walk.layers_begun < _TERSE_LAYERS:
+            return False
+        of_weights = self.has_modules and self._has_error
+        if self._says_so or (of_weights and (self._has_time or self._is_of_whole_layers)):
             return True
-        counts = self.walk.numbering.total or self.walk.numbering.modules
+        counts = numbering.total or numbering.modules
         has_figure = self._has_error or self._has_time or bool(counts)
         return has_figure and (announced or bool(self.work))
+
+    def is_explained_by(self, work: str | None) -> bool:
+        """Some scripts name their work only afterwards: `Saved the GPTQ model`."""
+        if not (work and self.walk.furthest + 1 == self.walk.layers_begun > 2):
+            return False
+        self.work = self.work or work
+        return self.convinces(announced=True)
+
+    @property
+    def _is_terse(self) -> bool:
+        """`L1` and `L2` are norms too."""
+        return not self.has_modules and all(each.endswith(TERSE) for each in self.walk.shapes)
+
+    @property
+    def _is_of_whole_layers(self) -> bool:
+        return self.walk.modules_in_first_layer >= _SEVERAL_MODULES and not self._compares
 
     def events(self) -> list[Event]:
         """What was held back, under the name that the script turned out to have."""

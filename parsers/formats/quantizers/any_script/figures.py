@@ -9,8 +9,13 @@ from jobwatch.model.quantization import Figures
 from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.values import CLOCK, NUMBER, clock_seconds, to_bytes
 
-_NUMBER = re.compile(rf"(?<![A-Za-z\d_.])({CLOCK}(?![\d.])|\d{{1,3}}(?:,\d{{3}})+\.\d+|{NUMBER})")
+_NUMBER = re.compile(
+    rf"(?<![A-Za-z\d_.])(0:\d\d:\d\d\.\d{{1,9}}|{CLOCK}(?![\d.])|\d{{1,3}}(?:,\d{{3}})+\.\d+|{NUMBER})"
+)
 _MINUTES_AND_SECONDS = re.compile(r"\b(\d{1,4})m(?:in)? ?(\d\d?)(?:\.\d+)?s\b")
+_NORMS = re.compile(r"(?:(?:\|\||‖)[^|‖]{1,30}(?:\|\||‖)[_²^F2]{0,4}(?: ?/ ?)?){1,2}(?= ?[=:])")
+_FROM_TO = re.compile(rf" (?:[a-z]{{2,9}}ed )?from ({NUMBER}) to ")
+_CAMEL = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{2})")
 _SIZES = re.compile(r"(\d[\d.]{0,20} ?[KMG]i?B) *(?:->|→) *(\d[\d.]{0,20} ?[KMG]i?B)")
 _UNIT = re.compile(
     r" ?(?:(ms|s|secs?|seconds?|mins?|minutes?|h|hours?|bits?|bpw)(?![\w/:=])|(秒|%))"
@@ -25,6 +30,7 @@ _KINDS = (
     ("error", re.compile(words.ERROR)),
     ("bits", re.compile(words.BITS)),
 )
+_RIVAL = re.compile(words.RIVAL_ERROR)
 _SO_FAR = re.compile(words.TIME_SO_FAR)
 _LEFT = re.compile(" ?(?:left|remaining)")
 _IN_MILLISECONDS = re.compile(r"[_(]ms\b")
@@ -44,19 +50,19 @@ class Numbers(NamedTuple):
 
 def numbers_in(text: str) -> Numbers:
     text = _MINUTES_AND_SECONDS.sub(lambda took: f"{int(took[1]) * 60 + int(took[2])}s", text)
-    parts = _NUMBER.split(text)
+    parts = _NUMBER.split(_FROM_TO.sub(r": \1 -> ", _NORMS.sub("error", text)))
     found: dict[str, list[float]] = {}
     kind, unit, not_a_number = "", 0, None
     for before, number, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         if ":" in number and not number.startswith("0"):  # the time of day
             continue
-        value = clock_seconds(number) if ":" in number else float(number.replace(",", ""))
-        if before.strip() in ("->", "→") and kind in found:  # before and after
+        value = _seconds(number) if ":" in number else float(number.replace(",", ""))
+        if before.strip() in ("->", "→", "=>") and kind in found:  # before and after
             found[kind][-1] = value
             continue
-        kind, factor, label, unit = _meaning(before[unit:][-60:].lower(), after[:20].lower())
+        kind, factor, label, unit = _meaning(before[unit:][-60:], after[:20].lower())
         found.setdefault(kind, []).append(value * factor)
-        if math.isnan(value) and kind != "error" and label:
+        if math.isnan(value) and kind not in ("error", "rival") and label:
             not_a_number = label
     times, bits = found.get("seconds", []), found.get("bits", [])
     so_far = found.get("so far", [])
@@ -67,10 +73,15 @@ def numbers_in(text: str) -> Numbers:
         bytes_before=sizes and to_bytes(sizes[1]),
         bytes_after=sizes and to_bytes(sizes[2]),
         bits=bits[-1] if bits and 0 < bits[-1] <= _MOST_BITS else None,
-        error=found["error"][0] if "error" in found else None,
+        error=next(iter(found.get("error") or found.get("rival", [])), None),
         seconds=times[-1] if times else None,
     )
     return Numbers(figures, so_far[0] if so_far else None, not_a_number, parts[0][-40:])
+
+
+def _seconds(clock: str) -> float:
+    whole, _, fraction = clock.partition(".")
+    return clock_seconds(whole) + float(f"0.{fraction}")
 
 
 def kind_of(label: str) -> str:
@@ -81,13 +92,15 @@ def kind_of(label: str) -> str:
 @lru_cache(maxsize=1024)
 def _meaning(before: str, after: str) -> tuple[str, float, str, int]:
     """For the number between two texts: its kind, a factor, its label, and its unit's length."""
-    field = _FIELD_START.sub("", before).removesuffix("tensor(")
+    field = _FIELD_START.sub("", _CAMEL.sub(" ", before).lower()).removesuffix("tensor(")
     assigned = field.rstrip(" '\"").endswith((":", "=", "："))
     label = " ".join(field.strip(" '\"[(:=：").split()[-_LABEL_WORDS if assigned else -2 :])
     kind, united = kind_of(label), _UNIT.match(after)
     last = label.rpartition(" ")[2]
     if not assigned and kind == "error" and not kind_of(last) and last != "increase":
         kind = ""  # `loss iter 0`
+    if kind == "error" and _RIVAL.search(label):
+        return "rival", 1, label, 0
     unit, length = (united[0].strip(), united.end()) if united else ("", 0)
     if unit.startswith("b"):
         return (kind, 1, label, 0) if kind in ("error", "seconds") else ("bits", 1, label, length)

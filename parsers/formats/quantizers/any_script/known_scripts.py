@@ -27,6 +27,7 @@ _SCRIPTS = (
     Script("Wanda", r"[Pp]runing layer \d+ name \w", None, "sparsity sanity check"),
     Script("QuaRot", r"Layer \d+: self_attn\.\w+(?:\.module|\.linear| +self_attn\.)", None, "GPTQ Quantization Done"),
     Script("GPTQModel", r'^"layer": \d+,\n"damp": "'),  # the file that it writes by itself
+    Script("LLMC", r"^block index: \d+/\d+$", None, "llmc finished"),
     Script("SpQR/AQLM", r"---- Layer \d+ of \d+ ----|Quantizing module \S+ of layer \d"),
 )  # fmt: skip
 CLOSINGS = sorted({script.closing for script in _SCRIPTS if script.closing})

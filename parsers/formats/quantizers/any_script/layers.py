@@ -10,10 +10,12 @@ from jobwatch.model.place import Place
 from jobwatch.model.quantization import RunContinued, RunDescribed, RunFacts
 from jobwatch.model.section import Event
 from jobwatch.parsers.format import CLAIMED, KEEP_READING, LOOK_BACK, Format
+from jobwatch.parsers.formats.quantizers.any_script import subject
 from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.formats.quantizers.any_script.candidate import MOST_HELD, Candidate
 from jobwatch.parsers.formats.quantizers.any_script.examples import EXAMPLES
 from jobwatch.parsers.formats.quantizers.any_script.known_scripts import CLOSINGS, UNKNOWN
+from jobwatch.parsers.formats.quantizers.any_script.rounds import Held, Rounds
 from jobwatch.parsers.formats.quantizers.any_script.statement import (
     Mention,
     Statement,
@@ -25,7 +27,6 @@ from jobwatch.parsers.formats.quantizers.any_script.tables import Columns, colum
 from jobwatch.parsers.formats.quantizers.any_script.walk import Walk
 from jobwatch.parsers.glue import after_frames
 from jobwatch.parsers.line import Line
-from jobwatch.parsers.outline import whatever_the_digits
 from jobwatch.parsers.tqdm_frames import frames
 
 _LONGEST_LINE = 600
@@ -33,15 +34,10 @@ _HEADING_ABOVE = 2
 # How many lines after a layer's are read for its figures, in a run and before one is believed.
 _PATIENCE, _DOUBT = 1_000, 12
 _LOGGER = re.compile(r".{0,100}?\b(?:INFO|DEBUG)\b\W{0,9}?\s")
-_NO_ANNOUNCEMENT = re.compile(
-    r"aware|qat|done|complete|finish|train|lora|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
-)
-_LOADS_ONE = re.compile(r"\bload(?:ed|ing) (?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)")
-_WEIGHT_BITS = re.compile(r"\bw_?bits\b")
 _NEXT_STEP = re.compile(words.NEXT_STEP)
 _LONE_NUMBER = re.compile(r"\d{1,9}\.\d{1,20}")
 _SPARSITY = re.compile(r"sparsity\D{1,20}(0\.\d{1,20})$")
-_ROW = re.compile(r"[|│]|\d{1,4}(?:[,;\t]| ++)[a-z]")
+_ROW = re.compile(r"[|│]|\d{1,4}(?:[,;\t]| ++(?:\| )?)[a-z]")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -49,7 +45,7 @@ class Layers(Format):
     name = "layers"
     reads = "any script that works through layers: GPTQ, AutoGPTQ, OmniQuant, Wanda, their forks, your own"
     checked_against = "real output"
-    literals = (*words.LAYER_LITERALS, *words.WORK_LITERALS, *CLOSINGS)
+    literals = (*words.LAYER_LITERALS, *words.WORK_LITERALS, *subject.LITERALS, *CLOSINGS)
     literals_decide = True
     general = True
     claims = False  # the line that shows a run to be over may be its result
@@ -63,7 +59,9 @@ class Layers(Format):
         """The run began amid another, so it may prove to be an unlabelled rank of that one."""
         self._has_ranks = False
         self._candidate: Candidate | None = None
-        self._announced: str | None = None
+        self._subject = subject.Subject()
+        self._rounds: Rounds | None = None
+        self._above: list[Held] = []
         self._columns: Columns | None = None
         self._lines_since: dict[str, int] = {}
         """By writer, while they may hold its figures: its lines since it named a layer or module."""
@@ -78,22 +76,60 @@ class Layers(Format):
 
     def _read(self, line: Line) -> Iterator[Event]:
         place, writer = line.place, line.place.origin.label
-        since = self._lines_since.pop(writer, None)
         text = _words_of(line) if len(line.text) <= _LONGEST_LINE else ""
         if columns := columns_of(text):
-            self._columns, since = columns, 0
-        elif since is None and not self._columns and _ROW.match(text):
+            self._columns, self._lines_since[writer] = columns, 0
+        elif writer not in self._lines_since and not self._columns and _ROW.match(text):
             yield LOOK_BACK  # a table's heading may hold none of the literals
         said = (self._columns and row_of(text, self._columns)) or statement_of(text)
+        if not (said and said.layer):
+            self._subject.note(line.text[:_LONGEST_LINE])
+        elif self._rounds and said.modules and self._rounds.writer == writer:
+            self._rounds = None
+        if self._rounds or (said and said.modules and not said.layer):
+            yield from self._by_rounds(text, said, place)
+        else:
+            yield from self._take(text, said, place)
+
+    def _by_rounds(self, text: str, said: Statement | None, place: Place) -> Iterator[Event]:
+        writer, work = place.origin.label, self._subject.work
+        line = Held(text, place, said.modules[0] if said and said.modules else None)
+        if said and said.layer and self._rounds and self._rounds.counts_for_itself:
+            self._rounds = None
+        if not self._rounds and line.module and writer not in self._lines_since:
+            yield LOOK_BACK
+            self._rounds = Rounds(writer, line.module, self._above[::-1])
+        rounds = self._rounds
+        if not rounds or rounds.writer != writer:
+            yield from self._take(text, said, place)
+        elif not rounds.is_learning:
+            yield from self._take_numbered(rounds, line, said)
+        elif held := rounds.hold(line, may_count=bool(work)):
+            for each in held:
+                yield from self._take_numbered(rounds, each, None)
+        elif rounds.has_lapsed:
+            self._rounds = None
+            yield from self._take(text, said, place)
+        else:
+            yield from self._take(text, said, place)
+            yield from [CLAIMED] if work and said and said.modules and said.numbers.figures else []
+            yield KEEP_READING
+
+    def _take_numbered(self, rounds: Rounds, line: Held, said: Statement | None) -> Iterator[Event]:
+        text = line.text if said and said.layer else rounds.with_its_layer(line)
+        said = said if said and text == line.text else statement_of(text)
+        yield from self._take(text, said, line.place)
+
+    def _take(self, text: str, said: Statement | None, place: Place) -> Iterator[Event]:
+        writer = place.origin.label
+        since = self._lines_since.pop(writer, None)
         walk = self._candidate.walk if self._candidate else self._run
         if said and walk and walk.is_within_a_module(said, writer):
             said = None
         if said and said.layer:
             yield from self._about_a_layer(said, said.layer, place)
-        else:
-            if since is not None:
-                yield from self._below_a_layer(text, said, place)
-            self._announced = _announcement(line.text[:_LONGEST_LINE].lower()) or self._announced
+        elif since is not None:
+            yield from self._below_a_layer(text, said, place)
         if (run := self._run) and run.script.closing and run.script.closing in text:
             yield from () if self._closed else self._close(run, text, said)
             yield Finished(text[: caps.TEXT])
@@ -105,8 +141,10 @@ class Layers(Format):
             yield KEEP_READING
 
     def look_back(self, above: Iterator[Line]) -> None:
-        headings = (columns_of(_words_of(line)) for line in islice(above, _HEADING_ABOVE))
-        self._columns = next(filter(None, headings), None)
+        lines = (line for line in islice(above, _HEADING_ABOVE) if len(line.text) <= _LONGEST_LINE)
+        self._above = [Held(_words_of(line), line.place) for line in lines]
+        headings = (columns_of(line.text) for line in self._above)
+        self._columns = self._columns or next(filter(None, headings), None)
 
     def finish(self) -> Iterator[Event]:
         if self._run and not self._closed:
@@ -124,20 +162,23 @@ class Layers(Format):
             return
         if candidate and (follows or (steps or 0) > 0):
             candidate.take(said, place)
-            if candidate.convinces(bool(self._announced)):
+            if candidate.convinces(bool(self._subject.work)):
                 yield from self._believe(candidate)
                 return
-            if candidate.walk.layers_begun < 2 and len(candidate.held) < MOST_HELD:
-                yield from [CLAIMED] if candidate.work or self._announced else []
+            if len(candidate.held) < MOST_HELD:
+                yield from [CLAIMED] if candidate.work or self._subject.work else []
                 return
         self._candidate = Candidate(place)
+        self._candidate.walk.numbering.depth = self._subject.depth
         yield from self._weigh(self._candidate, said, place)
 
     def _weigh(self, candidate: Candidate, said: Statement, place: Place) -> Iterator[Event]:
         candidate.take(said, place)
-        if candidate.convinces(bool(self._announced)):
+        if candidate.convinces(bool(self._subject.work)):
             yield from self._believe(candidate)
-        elif said.numbers.figures and (candidate.work or candidate.has_modules or self._announced):
+        elif said.numbers.figures and (
+            candidate.work or candidate.has_modules or self._subject.work
+        ):
             yield CLAIMED
 
     def _belongs(
@@ -168,7 +209,7 @@ class Layers(Format):
 
     def _believe(self, candidate: Candidate) -> Iterator[Event]:
         before, walk = None if self._closed else self._run, candidate.walk
-        work = candidate.work or self._announced or "quantizing"
+        work = candidate.work or self._subject.work or "quantizing"
         repeats = bool(before and before.shapes & walk.shapes)
         if before:
             yield from before.flush()
@@ -186,6 +227,9 @@ class Layers(Format):
         run, candidate = None if self._closed else self._run, self._candidate
         label = said.numbers.labels if said else _DIGITS.sub("", text[:40])
         if _is_last_word(text.lower(), said):
+            if candidate and not run and candidate.is_explained_by(work_in(text.lower())):
+                yield from self._believe(candidate)
+                run, candidate = self._run, None
             if candidate:
                 candidate.walk.is_routine(label)
             if run and not run.is_routine(label) and run.may_be_through:
@@ -210,7 +254,8 @@ class Layers(Format):
         facts = RunFacts(seconds=seconds, scheme=sparsity and f"{float(sparsity[1]):.0%} sparse")
         yield from run.flush()
         yield RunDescribed(run.script.tool, facts, finished=True)
-        self._closed, self._announced, self._may_be_a_rank = True, None, False
+        self._closed, self._may_be_a_rank = True, False
+        self._subject = subject.Subject()
 
 
 def _words_of(line: Line) -> str:
@@ -222,16 +267,6 @@ def _words_of(line: Line) -> str:
     message = line.message
     logger = _LOGGER.match(message)
     return with_plain_paths((message[logger.end() :] if logger else message).strip())
-
-
-@whatever_the_digits
-def _announcement(lowered: str) -> str | None:
-    """The work that a line such as `Pruning opt-125m to 50%` says the job will do."""
-    if _LOADS_ONE.search(lowered):
-        return None
-    if _WEIGHT_BITS.search(lowered):
-        return "quantizing"
-    return None if _NO_ANNOUNCEMENT.search(lowered) else work_in(lowered)
 
 
 def _is_last_word(lowered: str, said: Statement | None) -> bool:

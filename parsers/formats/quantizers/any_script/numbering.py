@@ -11,10 +11,16 @@ class Numbering(Struct):
     total: int | None = None
     modules: tuple[int, int] | None = None
     """The script's count of the whole model's modules, where it keeps one."""
+    depth: int | None = None
+    """What the log said of the model. The script may work on only some of its layers."""
     _firsts: dict[str, int] = field(default_factory=lambda: {PATH: 0, BARE: 0})
     """By style, what the first layer is called."""
     _count: int = 0
     _count_fell: bool = False
+
+    @property
+    def layers_total(self) -> int | None:
+        return self.total or self.depth
 
     def index(self, mention: Mention) -> int:
         """From 0. In a log that lacks its beginning, only `N/M` is taken to count from 1."""
@@ -25,6 +31,9 @@ class Numbering(Struct):
         index = self.index(mention)
         if len(self._firsts) < _MOST_STYLES:
             self._firsts.setdefault(mention.style, mention.number - index)
+        self.depth = self.depth or mention.depth
+        if self.depth and index >= self.depth:
+            self.depth = None
         if mention.total:  # `0/31` may turn out to name the last index
             self.total = max(mention.total, index + 1, self.total or 0)
         elif mention.counter:

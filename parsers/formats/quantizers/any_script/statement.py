@@ -3,12 +3,13 @@
 from msgspec import Struct
 
 from jobwatch import lazy_re as re
+from jobwatch.model.quantization import Figures
 from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.formats.quantizers.any_script.figures import Numbers, numbers_in
 from jobwatch.parsers.layer_names import layer_path, locate
 from jobwatch.parsers.outline import whatever_the_digits
 
-_OF = r"\ ?(?:/|of|OF|von|sur|de|из)\ ?"
+_OF = r"\ ?(?:/|of|OF|von|sur|de|di|из)\ ?"
 _PATH = re.compile(
     r"(?<![\w./])(?:[A-Za-z_]\w{0,40}+\.){0,6}?(?:\w{1,30}_)?(?:layers?|blk|(?:res)?blocks?|h)\.\d{1,9}"
     r"(?:\.\w{1,60}+){0,8}(?!\w)"
@@ -17,15 +18,25 @@ _NUMBERED = re.compile(
     rf"""
       (?<![A-Za-z])(?P<word>{words.LAYER})(?:s(?=\ \d)|[_\ ]?(?:idx|index|id))?['"]?\ {{0,4}}[:=\#_\[(]?\ {{0,4}}
       (?P<number>\d{{1,9}}+)(?:{_OF}(?P<total>\d{{1,9}}+))?(?!\.\d|[-x,]\d|[A-Za-z%])
-    | 第\ ?(?P<ordinal>\d{{1,9}})(?:\ ?/\ ?(?P<ordinals>\d{{1,9}}))?\ ?[层層](?:\W{{1,3}}共\ ?(?P<in_all>\d{{1,9}}))?
-    | (?<![\w.])(?P<nth>\d{{1,4}})-?(?:st|nd|rd|th)\ (?:\w{{1,12}}\ )?(?:layer|block)\b
-    | (?:^\W{{0,6}}L?|(?:(?<=izing\ )|(?<=runing\ ))(?=\d++[._]))(?P<bare>\d{{1,4}})
+    | 第\ ?(?P<ordinal>\d{{1,9}})(?:\ ?/\ ?(?P<ordinals>\d{{1,9}}))?\ ?个?[层層块](?:\W{{1,3}}共\ ?(?P<in_all>\d{{1,9}}))?
+    | (?<![\w.])(?P<nth>\d{{1,4}})(?:-?(?:st|nd|rd|th)\ (?:\w{{1,12}}\ )?(?:layer|block)\b|번째\ 레이어)
+    | (?:^\W{{0,6}}|(?<=\]\ ))[LB](?P<terse>\d{{1,3}})(?:/(?P<terse_total>\d{{1,3}}))?(?=[]:]?\ (?!\ *(?:{words.MODULE})))
+    | (?:^\W{{0,6}}L?|(?<=\]\ )L|(?:(?<=izing\ )|(?<=runing\ ))(?=\d++[._]))(?P<bare>\d{{1,4}})
       (?: [:\]]?\ ++(?=(?:{words.MODULE})|[a-z][\w.]{{0,60}}$) | [._](?=(?:{words.MODULE})|(?P<short>{words.SHORT_MODULE})\b) )
     """,
     re.VERBOSE,
 )
 _ODD_PATH = re.compile(
-    r"\b(layers?|blocks?)(?:\[(\d{1,4})\]|[_/](\d{1,4})(?=[./][a-z]))([\w./]{0,100})"
+    r"(?:(?:/?\w{1,20}[/_]){1,2}|\b)(?:layers?|blocks?)(?:\[(\d{1,4})\]|[_/](\d{1,4})(?=[./][a-z])"
+    r"|\.(\d{1,4})(?=/[a-z])|(?<=s)_(\d{1,4})_(?=[a-z]))([\w./]{0,100})"
+)
+_STAGE = re.compile(
+    r"(?<![\w.])(?:[a-z]{1,12}\.)?(?:(?:features|stages)\.(\d{1,3})|layer([1-9])(?=\.\d))\b"
+)
+_ERRORS = re.compile(r"\b(?:err(?:or)?s?|loss(?:es)?|mses?)\b")
+_SHORT_WITH_A_VALUE = re.compile(rf"(?<![\w.])(?:{words.SHORT_MODULE})(?=[ :=]{{1,2}}\d++\.\d)")
+_STATED_DEPTH = re.compile(
+    r"\b(?:(?:n|num|total)_)?(?:layers|blocks)['\"]?[=:] ?(\d{1,3})(?![\d.])"
 )
 _COUNTER = re.compile(rf"(?<![\w./])(\d{{1,9}}+){_OF}(\d{{1,9}}+)(?![./]\d)")
 _MODULE = re.compile(rf"(?<![\w/])(?:{words.MODULE})(?!\w)")
@@ -34,9 +45,11 @@ _NAMED = re.compile(
     r"^\W{0,4}(?!torch\.)([a-z]\w{1,40}+(?:\.\w{1,40}+){1,5}+)(?<!\.py)(?<!\.pt)"
     r"|\b(?:module|name|component|sublayer)\b['\"]?[ :=]{1,3}['\"]?([A-Za-z][\w.]{0,100}(?<!\.))"
 )
+_SHORT = re.compile(rf"\W{{1,3}}({words.SHORT_MODULE})(?=[: ] *+[a-z\d])")
 _WRAPPERS = re.compile(r"(?:\.(?:module|linear|weight))+$")
 _WORK = {name: re.compile(pattern) for name, pattern in words.WORK.items()}
 _WORK_ON_WEIGHTS = {name: re.compile(pattern) for name, pattern in words.WORK_ON_WEIGHTS.items()}
+_HINTS = {name: re.compile(pattern) for name, pattern in words.HINTS.items()}
 _OTHER_WORK = re.compile(words.OTHER_WORK)
 _NO_WORK = re.compile(words.NO_WORK)
 _THE_LAYER = re.compile(rf"(?<![a-z])(?:{words.LAYER})(?![a-z])")
@@ -62,6 +75,7 @@ class Mention(Struct):
     counter: tuple[int, int] | None = None
     """A count beside it, which may be of layers, of all modules, or of this layer's."""
     path: str | None = None
+    depth: int | None = None
 
     @property
     def shape(self) -> str:
@@ -81,14 +95,26 @@ class Statement(Struct):
     """Its name is a table's for several modules."""
     of_the_layer: bool = False
     """It speaks of a layer and gives no number, as `Layer time: 20s` does."""
+    hint: str | None = None
+    """The work that a word such as `int4` suggests."""
+    named_loosely: bool = False
+    """Its module has no name that models use."""
+    each: dict[str, Figures] | None = None
+    """For a line that gives several modules their own figures. `numbers` are then the layer's."""
 
 
-PATH, BARE = "path", "bare"
+PATH, BARE, TERSE = "path", "bare", "terse"
 
 
 def with_plain_paths(text: str) -> str:
-    """`layers[3].mlp.fc1` and `layer_3/mlp/fc1` as `layers.3.mlp.fc1`."""
-    return _ODD_PATH.sub(lambda m: f"{m[1]}.{m[2] or m[3]}{m[4].replace('/', '.')}", text)
+    """`layers[3].mlp.fc1` and `layer_3/mlp/fc1` as `layers.3.mlp.fc1`; a CNN's stages as layers."""
+    return _STAGE.sub(lambda m: f"layers.{m[1] or int(m[2]) - 1}", _ODD_PATH.sub(_plain_path, text))
+
+
+def _plain_path(odd: _Found) -> str:
+    *numbers, rest = odd.groups()
+    module = rest.replace("/", ".").removesuffix(".MatMul").lstrip(".")
+    return f"layers.{next(filter(None, numbers))}.{module}".rstrip(".")
 
 
 @whatever_the_digits
@@ -120,7 +146,11 @@ def statement_of(text: str) -> Statement | None:
             if layer.style == BARE and " " not in after
             else []
         )
-    modules = modules or _MODULE.findall(rest) or (_named(after) if layer else [])
+    known = modules or _MODULE.findall(rest)
+    each, rest = _figures_of_each(rest) if len(known) != 1 else (None, rest)
+    if layer and not (known or each) and (short := _SHORT.match(after)):
+        known = [short[1]]
+    modules = list(each or known) or (_named(after) if layer else [])
     if not (layer or modules) and (counted := _counted_layers(text)):
         layer, rest = counted, _COUNTER.sub("|", rest)
     rest = _MODULE.sub("|", rest)
@@ -133,12 +163,34 @@ def statement_of(text: str) -> Statement | None:
         bool(_DONE.search(lowered)),
         bool(_ITERATION.search(lowered)),
     )
+    statement.each, statement.named_loosely = each, bool(modules and not known and not each)
+    if layer and (depth := _STATED_DEPTH.search(text)):
+        layer.depth = int(depth[1])
+    if modules:
+        statement.hint = next((name for name, sign in _HINTS.items() if sign.search(lowered)), None)
     if not (layer or modules) and _THE_LAYER.search(lowered):
         statement.of_the_layer, statement.iterating = True, False
     if not statement.work and (modules or statement.numbers.figures.error is not None):
         weak = (name for name, pattern in _WORK_ON_WEIGHTS.items() if pattern.search(lowered))
         statement.work = next(weak, None)
     return statement
+
+
+def _figures_of_each(text: str) -> tuple[dict[str, Figures] | None, str]:
+    """Of `errors: q_proj 0.1, k_proj 0.2 (8s)`, and what is left for the layer."""
+    names = list(_MODULE.finditer(text)) or list(_SHORT_WITH_A_VALUE.finditer(text))
+    if len(names) < 2:
+        return None, text
+    label = "error:" if _ERRORS.search(text[: names[0].start()].lower()) else ""
+    ends = [*(name.start() for name in names[1:]), len(text)]
+    parts = [text[name.end() : end].lstrip("'\":= ") for name, end in zip(names, ends, strict=True)]
+    figures = [numbers_in(f"{label} {part}").figures for part in parts]
+    if any(each.error is None for each in figures):
+        return None, text
+    rest = ""
+    if figures[0].seconds is None and figures[-1].seconds is not None:
+        rest, figures[-1].seconds = f"{figures[-1].seconds}s", None
+    return {name[0]: own for name, own in zip(names, figures, strict=True)}, rest
 
 
 def _mentions(text: str) -> tuple[list[_Found], _Found | None, _Found | None]:
@@ -163,6 +215,8 @@ def _is_other_work(before: str, after: str) -> bool:
         return True
     if before.strip().endswith("running"):  # but not `Running GPTQ on`
         return True
+    if before.strip(" =->[]") == "training":  # some quantizers train each block in turn
+        return False
     opening = f"{before} {' '.join(_WORD.findall(_MODULE.sub('', after))[:1])}"
     other = _OTHER_WORK.search(opening)
     return bool(other and not work_in(opening[: other.start()]) and " and " not in before)
@@ -178,9 +232,10 @@ def _by_path(paths: list[re.Match[str]], lead: str, text: str) -> tuple[Mention,
 
 
 def _by_number(found: re.Match[str], lead: str) -> Mention:
-    number = int(found["number"] or found["ordinal"] or found["nth"] or found["bare"])
-    total = found["total"] or found["ordinals"] or found["in_all"]
-    style = BARE if found["bare"] else (found["word"] or "") + "/" * bool(total)
+    number = int(next(filter(None, found.group("number", "ordinal", "nth", "terse", "bare"))))
+    total = found["total"] or found["ordinals"] or found["in_all"] or found["terse_total"]
+    style = (found["word"] or "") + "/" * bool(total)
+    style = BARE if found["bare"] else TERSE if found["terse"] else style
     if total:
         return Mention(number, style, lead, int(total))
     return Mention(number, style, lead, counter=_counter(found.string))

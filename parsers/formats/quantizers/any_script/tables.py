@@ -6,7 +6,7 @@ from jobwatch.parsers.formats.quantizers.any_script.statement import Statement, 
 from jobwatch.parsers.formats.quantizers.any_script.vocabulary import LAYER
 
 _SEPARATORS = (re.compile(r"[|│┃]"), re.compile("[,;]"), re.compile(" {2,}"), re.compile(" +"))
-_NAMES = re.compile(rf"{LAYER}|\b(?:name|module|tensor|matrix|idx)\b")
+_NAMES = re.compile(rf"{LAYER}|\b(?:name|module|tensor|matrix|idx|proj)\b|^#$")
 _TITLE = re.compile(rf"(?<=[|│┃] )(?:{LAYER}) \d{{1,4}}(?= )")
 _VALUE = re.compile(r"(?<![\w.])\d|[=:]")
 _NUMBERED_NAME = re.compile(r"(\d{1,4})(?:/\d{1,4})?(?:[: ]++(.*))?")

@@ -1,7 +1,8 @@
 """The words by which a line about a layer is understood. Each is a pattern without groups."""
 
 LAYER = (
-    r"(?i:layer|block|schicht|couche|capa|camada|strato|warstwa|слой|блок)|层|層|레이어|レイヤー"
+    r"(?i:layer|block|blk(?!\.)|schicht|couche|capa|camada|bloque|strato|livello|warstwa|katman|lớp"
+    r"|слой|блок|шар)|层|層|레이어|レイヤー"
 )
 """What a model's repeated unit is called, before its number."""
 
@@ -9,7 +10,13 @@ LAYER_LITERALS = (
     *("ayer", "AYER", "locks.", "blk.", ".h.", "_proj", "attn", "attention.", "mlp.", " fc1"),
     *(f"{block}{mark}" for block in ("lock", "LOCK") for mark in ("_0", "_1", "=", ":", '":')),
     *(f"{block} {mark}" for block in ("lock", "LOCK") for mark in "0123456789[ i"),
-    "proxy err",
+    *("proxy err", "blk 0", "blk 1", "blk=", "features.0", "stages.0"),
+    *(
+        letter + number
+        for letter in "LB"
+        for number in ("0 ", "0:", "0]", "0/", "1/", "00 ", "01 ")
+    ),
+    *("loque ", "ivello ", "atman ", "Lớp ", "lớp ", "Шар ", "шар ", "个块"),
     *("chicht ", "ouche ", "apa ", "amada ", "trato ", "arstwa ", "лой ", "лок "),
     *("层", "層", "레이어", "レイヤー"),
 )
@@ -26,11 +33,11 @@ SHORT_MODULE = r"qkv|[qkvo]|up|gate|down"
 """As QuIP# and QTIP write them after a layer's number: `3_up`."""
 
 WORK = {
-    "quantizing": r"(?<![a-z_])(?:(?:q[uv]anti[sz]|cuantiz|quantifi)(?!ers?\b|y)[a-zé]{0,8}+"
+    "quantizing": r"(?<![a-z_])(?:(?:q[uv]anti[sz]|cuantiz|quantifi)(?!ers?\b|y)[a-zéçãó]{0,8}+"
     r"|quant|gptq|awq|rtn|hqq|adaround|smoothquant|proxy[ _](?:err(?:or)?|loss))(?![a-z_])|量化|量子化|양자화|квант",
     "pruning": r"(?<![a-z_])(?:prun(?:e|ed|ing)|sparsif[a-z]{1,8}+|sparsegpt|wanda)(?![a-z_])"
     r"|剪枝|枝刈り|가지치기",
-    "compressing": r"low-rank (?:compress|decompos|factor)",
+    "compressing": r"low-rank (?:compress|decompos|factor)|^reconstruction for\b",
 }
 """By what the screen calls it. Searched for in lower case."""
 
@@ -45,20 +52,14 @@ WORK_ON_WEIGHTS = {
 }
 """These are said of much else, and count only beside a module's name or an error."""
 
+HINTS = {
+    "quantizing": r"\b(?:int[2-48]|nf4|[mn][xv]fp4|w[2-48]a\d{1,2}|[1-8][ -]?bits?|bpw|bits ?[=:] ?[1-8])\b",
+    "pruning": r"\bsparsity\b",
+}
+"""Loaders and profilers say these of a module too, so they need a figure or a total."""
+
 WORK_LITERALS = (
-    *(
-        "uantiz",
-        "uantis",
-        "UANTIZ",
-        "uantifi",
-        "runing",
-        "RUNING",
-        "GPTQ",
-        "AWQ",
-        "wbits",
-        "w_bits",
-    ),
-    "ow-rank",
+    *("uantiz", "uantis", "UANTIZ", "uantifi", "runing", "RUNING", "GPTQ", "AWQ", "ow-rank"),
     *("量化", "量子化", "양자화", "вант", "剪枝"),
 )
 
@@ -72,9 +73,9 @@ OTHER_WORK = (
 
 NO_WORK = (
     r"\b(?:pass(?:ed)?|allclose|[ar]tol|not (?:be )?(?:quantized|used))\b|^\(\w+\): \w+\("
-    r"|\w\.(?:cu|cc|cpp|c)\.o(?:bj)?\b|^\W{0,9}(?:prompt|question|answer|response|user|assistant):"
+    r"|\d ?(?:mm|cm|µm|px)\b|\w\.(?:cu|cc|cpp|c)\.o(?:bj)?\b|^\W{0,9}(?:prompt|question|answer|response|user|assistant):"
 )
-"""A test, a notice, a model's printed structure, a compiler's object file, and a conversation."""
+"""A test, a notice, a model's printed structure, a length, an object file, and a conversation."""
 
 NEXT_STEP = (
     r"\b(?:evaluating|evaluation|packing|packed|perplexity|ppl|sanity|sav(?:ed|ing)|total\b.{0,20}time)\b"
@@ -89,15 +90,22 @@ ITERATION = r"\b(?:iter(?:ation)?|epoch|step|batch)\W{0,3}\d"
 PROSE = r"\b(?:the|is|are|was|an?|that|this|which|will|would|can|we|you|it|be)\b"
 
 ERROR = (
-    r"(?<![a-z])(?:err(?:or|eur|ore|o)?|loss|[rn]?mse|mae|l2|recon|distortion|delta|fehler|verlust|perte"
-    r"|pérdida|ошибка)(?![a-z])|误差|誤差|损失|損失|오차|손실"
+    r"(?<![a-z])(?:(?:rel|abs|[qwh])?err(?:or|eur|ore|o)?|loss|(?:rel|nr|[rnw])?mse|mae|l2|recon|distortion"
+    r"|delta|rel$|frob(?:enius)?|resid(?:ual)?$|kld?|fehler|verlust|perte|pérdida|perda|błąd|hata|sai số"
+    r"|ошибка|похибка)(?![a-z])|ε|误差|誤差|损失|損失|오차|손실"
 )
 OTHER_ERROR = (
     r"(?<![a-z])(?:val|before|pre|init(?:ial)?|start|orig(?:inal)?|base(?:line)?|std|prev)(?![a-z])"
 )
 """An error that is only there to compare with."""
 
-TIME = r"(?<![a-z])(?:time|dt|duration|took|elapsed|secs?|seconds|zeit|temps|tiempo|время)(?![a-z])|时间|時間|耗时|用时|시간"
+RIVAL_ERROR = r"(?<![a-z])(?:rtn|naive|nearest|magnitude)(?![a-z])"
+"""That of a simpler method, which counts where the line has no other."""
+
+TIME = (
+    r"(?<![a-z])(?:time|[dδ]t|dur(?:ation)?|took|elapsed|secs?|seconds|zeit|temps|tiempo|tempo|время)(?![a-z])"
+    r"|\(s\)|^s$|时间|時間|耗时|用时|시간"
+)
 PART_TIME = r"(?<![a-z])(?:fwd|forward|hessian|load(?:ing)?|data|eval)[ _](?:time|took|sec)"
 TIME_LEFT = r"(?<![a-z])(?:eta|remaining|left|est(?:imated)?)(?![a-z])|剩余|预计"
 TIME_SO_FAR = r"(?<![a-z])(?:total|cumulative|overall)(?![a-z])|总|累计"

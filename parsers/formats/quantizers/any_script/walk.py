@@ -9,6 +9,7 @@ from jobwatch.model.alerts import Warned
 from jobwatch.model.bars import Progress
 from jobwatch.model.place import Place
 from jobwatch.model.quantization import (
+    WITHDRAWN,
     Figures,
     LayerId,
     LayerQuantized,
@@ -52,7 +53,8 @@ class Walk(Struct):
     _labels: dict[str, int] = field(default_factory=dict)
     """Of the lines that named none: in which layer each first came."""
     _first_modules: set[str] = field(default_factory=set)
-    """Those that lines named together with layer 0."""
+    _names_both: bool = False
+    """Its lines name a layer and a module together."""
     _stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
     def steps_to(self, mention: Mention, writer: str) -> int | None:
@@ -69,6 +71,10 @@ class Walk(Struct):
         is_last = self.furthest + 1 >= total if total else self.furthest > 0
         return is_last and self._mentions[-1] >= self._mentions[0]
 
+    @property
+    def modules_in_first_layer(self) -> int:
+        return len(self._first_modules)
+
     def is_routine(self, label: str) -> bool:
         """Whether such a line comes round with the layers, as one in the first layer will."""
         if len(self._labels) < _MOST_SHAPES:
@@ -77,12 +83,12 @@ class Walk(Struct):
 
     def adds_to_first_layer(self, said: Statement) -> bool:
         """Layers may be worked on side by side, or one kind of module at a time."""
-        return bool(self._first_modules) and not self._first_modules.issuperset(said.modules)
+        return self._names_both and not self._first_modules.issuperset(said.modules)
 
     def is_within_a_module(self, said: Statement, writer: str) -> bool:
         """GPTQ goes through a matrix in blocks of columns, which a fork may count aloud."""
         cursor, mention = self.cursors.get(writer), said.layer
-        if not (mention and cursor and cursor.modules and self._first_modules) or cursor.known:
+        if not (mention and cursor and cursor.modules and self._names_both) or cursor.known:
             return False
         of_the_layer = said.modules or said.done or said.work or mention.shape in self.shapes
         return mention.style.lower().startswith("block") and not of_the_layer
@@ -103,16 +109,21 @@ class Walk(Struct):
                 layer = LayerId(cursor.layer.tower, number)
                 yield LayerQuantized(self.script.tool, layer, Figures(seconds=seconds))
         self.logged_seconds += figures.seconds or 0
-        if said.layer and not cursor.layer.number and len(self._first_modules) < _MOST_SHAPES:
+        if not cursor.layer.number and len(self._first_modules) < _MOST_SHAPES:
             self._first_modules.update(said.modules)
-        if said.modules:
+            self._names_both |= bool(said.layer and said.modules)
+        if said.each:
+            for name, own in said.each.items():
+                yield TensorQuantized(self.script.tool, cursor.layer, name, own, place=place)
+            yield from self._of_layer(said, cursor, place)
+        elif said.modules:
             yield from self._of_modules(said, cursor, place)
         elif said.layer or (said.iterating and not cursor.modules):
             yield from self._of_layer(said, cursor, place)
         elif figures:
             yield from self._of_whatever_is_in_hand(said, cursor, place)
-        if name := said.numbers.not_a_number:
-            yield Warned(f"The {name} is nan in layer {cursor.layer.number}")
+        if label := said.numbers.not_a_number:
+            yield Warned(f"The {label} is nan in layer {cursor.layer.number}")
 
     def flush(self) -> Iterator[Event]:
         for cursor in self.cursors.values():
@@ -120,12 +131,12 @@ class Walk(Struct):
 
     def _mention(self, said: Statement, mention: Mention, place: Place) -> Iterator[Event]:
         numbering, writer, tool = self.numbering, place.origin.label, self.script.tool
-        layer, total = LayerId(mention.tower, numbering.index(mention)), numbering.total
+        layer, total = LayerId(mention.tower, numbering.index(mention)), numbering.layers_total
         numbering.learn(mention)
         if len(self.shapes) < _MOST_SHAPES:
             self.shapes.add(mention.shape)
-        if numbering.total != total:
-            yield RunDescribed(tool, RunFacts(layers_total=numbering.total))
+        if numbering.layers_total != total or (total and not self.cursors):
+            yield RunDescribed(tool, RunFacts(layers_total=numbering.layers_total or WITHDRAWN))
         cursor = self.cursors.get(writer)
         if cursor is None or cursor.layer != layer:
             yield from self._give_to_layer(cursor) if cursor else ()
@@ -174,10 +185,13 @@ class Walk(Struct):
         self, said: Statement, cursor: Cursor, place: Place
     ) -> Iterator[Event]:
         figures = said.numbers.figures
-        if len(cursor.modules) == 1 and (said.iterating or not cursor.known.overlaps(figures)):
+        adds = said.iterating or not cursor.known.overlaps(figures)
+        if len(cursor.modules) == 1 and adds:
             cursor.known.learn(figures)
             yield self._module(cursor, cursor.modules[0], figures, place, said)
-        elif said.of_the_layer and not cursor.unowned:
+        elif (said.of_the_layer and (figures.error is not None or not cursor.unowned)) or (
+            said.done and len(cursor.modules) == 1 and not cursor.unowned
+        ):
             yield from self._of_layer(said, cursor, place)
         elif cursor.unowned:
             cursor.unowned[0].learn(figures)

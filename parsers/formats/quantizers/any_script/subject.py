@@ -1,0 +1,84 @@
+"""What a log's other lines say of the job: the work that it will do, and its model's depth."""
+
+from msgspec import Struct
+
+from jobwatch import lazy_re as re
+from jobwatch.parsers.formats.quantizers.any_script.statement import work_in
+from jobwatch.parsers.outline import whatever_the_digits
+
+LITERALS = (
+    *("wbits", "w_bits", "group_size", "groupsize", "sparsity_ratio", "prune_method", "essian"),
+    *("alibration", "[gptq", "[awq", "[quant", "[prun"),
+)
+_NO_ANNOUNCEMENT = re.compile(
+    r"aware|qat|done|complete|finish|train|lora|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
+)
+_LOADS_ONE = re.compile(r"\bload(?:ed|ing) (?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)")
+_PREPARATIONS = {
+    "pruning": re.compile(r"\bprune_method\b|\bsparsity_ratio\W{1,3}0\.\d"),
+    "quantizing": re.compile(r"\bw_?bits\b|\bbits\b.{0,80}\bgroup_?size"),
+    "calibrating": re.compile(
+        r"\b(?:collect|comput|accumulat)\w++ hessians\b"
+        r"|\bcalibration\b.{0,40}\b(?:samples|sequences|tokens)\b"
+    ),
+}
+_BLOCKS = r"(?:decoder|transformer|hidden)[ _](?:layer|block)s|blocks"
+_DEPTH = re.compile(
+    rf"""
+      (?<![\w.])(?:(?:n|num|total|number\ of)[\ _]?(?:(?P<named>{_BLOCKS})|layers?)|layers|blocks)
+      ['"]?\ ?[=:]\ {{0,20}}(?P<after>\d{{1,3}})(?![\w./-])
+    | (?:^|[,(:|]\ ?|\b(?:has|with|found|all|[a-z]{{4,12}}ing)\ )
+      (?P<before>\d{{1,3}})\ (?:(?P<blocks>{_BLOCKS})|layers)\b
+    """,
+    re.VERBOSE,
+)
+_SOME_LAYERS = re.compile(r"skip|ignor|exclud|remain|freez|offload|remov|drop|keep|replac|linear")
+_MOST_USUAL_DEPTH = 48
+# Few models are deeper, and none of these is the number of linear modules in a small one.
+_GREAT_DEPTHS = frozenset((52, 56, 60, 61, 62, 64, 70, 78, 80, 88, 92, 94, 126))
+
+
+def is_a_depth(count: float) -> bool:
+    """Scripts call a model's linear modules `layers` too: OPT-125M has 12 blocks and 72 of those."""
+    return count <= _MOST_USUAL_DEPTH or count in _GREAT_DEPTHS
+
+
+class Subject(Struct):
+    work: str | None = None
+    """As a line such as `Pruning opt-125m to 50%` announced it."""
+    _depths: tuple[int, ...] = ()
+
+    @property
+    def depth(self) -> int | None:
+        """Unknown where the log gives two, as for a model that also sees."""
+        return self._depths[0] if len(self._depths) == 1 else None
+
+    def note(self, text: str) -> None:
+        lowered = text.lower()
+        work = _announcement(lowered)
+        if work and not (self.work and work == "calibrating"):
+            self.work = work
+        if len(self._depths) < 2 and (depth := depth_in(lowered)) and depth not in self._depths:
+            self._depths += (depth,)
+
+
+def depth_in(lowered: str) -> int | None:
+    if not _may_give_a_depth(lowered) or not (found := _DEPTH.search(lowered)):
+        return None
+    count = int(found["after"] or found["before"])
+    return count if count > 1 and (found["named"] or found["blocks"] or is_a_depth(count)) else None
+
+
+@whatever_the_digits
+def _may_give_a_depth(lowered: str) -> bool:
+    return bool(_DEPTH.search(lowered)) and not _SOME_LAYERS.search(lowered)
+
+
+@whatever_the_digits
+def _announcement(lowered: str) -> str | None:
+    if _LOADS_ONE.search(lowered):
+        return None
+    said = None if _NO_ANNOUNCEMENT.search(lowered) else work_in(lowered)
+    return said or next(
+        (work for work, sign in _PREPARATIONS.items() if sign.search(lowered)), None
+    )
