@@ -92,7 +92,7 @@ class Postfixes(Format):
         # A bar that is reset for the next epoch is first drawn with its old text.
         if reading is None or (text == self._last and not frame.done):
             return
-        layout, trained, metrics = reading
+        layout, trained, metrics, _ = reading
         evaluating = (layout.scope or scope_of(lone_words(label))) == "validation"
         figured = trained.loss is not None or trained.validation_loss is not None
         if evaluating:

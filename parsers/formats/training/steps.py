@@ -5,28 +5,34 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from jobwatch import lazy_re as re
 from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
 from jobwatch.model.training import Trained
-from jobwatch.parsers.format import CLAIMED, Format
+from jobwatch.model.training.curves import HeldOut
+from jobwatch.model.training.inner_loop import Counted
+from jobwatch.parsers.format import CLAIMED, LOOK_BACK, Format
 from jobwatch.parsers.formats.training.figures.layout import LossKind
 from jobwatch.parsers.formats.training.figures.reading import Reading, read
 from jobwatch.parsers.formats.training.steps_examples import EXAMPLES
+from jobwatch.parsers.formats.training.whose_loss import (
+    LINES_UNDER_A_HEADING,
+    LastLoss,
+    evaluation_heading,
+)
 from jobwatch.parsers.glue import after_frames, holds_a_frame
 from jobwatch.parsers.line import Line
 
 _LITERALS = (
-    *("loss", "Loss", "LOSS", "Cost after", "poch", "EPOCH", "Episode ", "Batch ", "[batch="),
-    *("step ", "step:", "step=", 'step"', "Step ", "Step:"),
-    *("iter ", "iter:", "Iter ", "Iter:", "ITER ", "iteration ", "Iteration ", "Iteration:"),
-    *("损失", "valuation Results", "valuation results", "alidation Results", "alidation results"),
+    *("loss", "Loss", "LOSS", "Cost after", "poch", "EPOCH", "pisode", "Batch ", "[batch="),
+    *("step ", "step:", "step=", 'step"', "Step ", "Step:", "STEP", "timesteps "),
+    *("iter ", "iter:", "iter=", "Iter ", "Iter:", "ITER ", "teration ", "teration:"),
+    *("]\ttrain", "]\tvalid", "]\teval", "]\ttest", "]\tcv_agg", ":\tlearn:"),  # boosted trees
+    *("损失", "損失", "손실", "érdida", "отери"),
 )
-_EVALUATION_HEADING = re.compile(r"(?i)\b(?:evaluation|validation) results\W{0,40}$")
 _MOST_LOOSE_WORDS = 12
 _MOST_LOOSE_WORDS_UNCOUNTED = 5
 _RISES_OF_A_CLOCK = 4
-_LINES_UNDER_A_HEADING = 12
+_RISES_OF_A_COUNT = 2
 
 
 class Steps(Format):
@@ -40,14 +46,18 @@ class Steps(Format):
     routine = True
     general = True
     claims = False  # `test loss 0.4, test accuracy 0.9` is also a result
+    looks_past_blanks = True
     examples = EXAMPLES
 
     def __init__(self) -> None:
         self._saw_counted_loss = False
         self._announced: tuple[Trained, int] | None = None
         """A step that had a line to itself, and that line's number."""
-        self._evaluated_at: int | None = None
-        """The number of a line that heads an evaluation's results."""
+        self._heading = ""
+        """Of an evaluation, above the line in hand."""
+        self._last_loss = LastLoss()
+        self._names_its_step = False
+        self._unnamed = _UnnamedCount()
         self._stopwatch = _Stopwatch()
 
     def parse(self, line: Line) -> Iterator[Event]:
@@ -57,16 +67,31 @@ class Steps(Format):
         if text != line.text and not any(literal in text for literal in _LITERALS):
             return
         reading = read(text)
-        if "esults" in text and _EVALUATION_HEADING.search(text):
-            self._evaluated_at = line.place.line
-        elif self._evaluated_at is not None and reading and reading.trained.loss is not None:
-            heading, self._evaluated_at = self._evaluated_at, None
-            if line.place.line - heading <= _LINES_UNDER_A_HEADING and _is_bare(reading):
-                yield Trained(validation_loss=reading.trained.loss)
-                return
-        trained = reading and self._report(reading, line.place.line)
-        if reading is None or trained is None:
+        if reading is None:
             return
+        if reading.unnamed_count and not self._names_its_step:
+            reading = self._unnamed.counted(reading, *reading.unnamed_count)
+        if (loss := reading.trained.loss) is not None:
+            layout, repeated = reading.layout, self._last_loss.is_repeated_by(reading.trained)
+            counted = reading.trained.step is not None or reading.trained.epoch is not None
+            if (
+                (repeated or not counted)
+                and not layout.learns
+                and layout.loss_kind is not LossKind.TERM
+            ):
+                yield LOOK_BACK
+                heading, follows = self._heading, repeated and self._last_loss.is_counted
+                if heading and (follows or "results" in heading):
+                    held_out = HeldOut.TEST if "test" in heading else HeldOut.VALIDATION
+                    yield Trained(validation_loss=loss, held_out=held_out)
+                    return
+            if self._last_loss.outranks(layout, repeated=repeated):
+                reading = reading._replace(trained=replace(reading.trained, loss=None, text=None))
+        trained = self._report(reading, line.place.line)
+        if trained is None:
+            return
+        self._last_loss.note(reading.layout, trained)
+        self._names_its_step |= bool(reading.layout.step) and trained.loss is not None
         metrics = reading.metrics
         step, elapsed = trained.step, trained.elapsed
         if elapsed is not None:
@@ -85,8 +110,11 @@ class Steps(Format):
         if step is not None or trained.epoch is not None:
             yield CLAIMED
 
+    def look_back(self, above: Iterator[Line]) -> None:
+        self._heading = evaluation_heading(above)
+
     def _report(self, reading: Reading, number: int) -> Trained | None:
-        layout, trained, _ = reading
+        layout, trained = reading.layout, reading.trained
         if layout.loose_words > _MOST_LOOSE_WORDS:
             return None
         if trained.step is not None or trained.epoch is not None:
@@ -96,10 +124,13 @@ class Steps(Format):
         return trained if trained.step is not None else self._uncounted(reading)
 
     def _is_counted_report(self, reading: Reading, number: int) -> bool:
-        layout, trained, metrics = reading
+        layout, trained, metrics, unnamed = reading
+        if unnamed and trained.step is not None:
+            self._saw_counted_loss |= trained.loss is not None
+            return True
         if trained.loss is not None:
             only_fields = trained.step is not None and not layout.loose_words
-            if layout.loss_kind is LossKind.TERM and not (layout.opens_with_counter or only_fields):
+            if _is_doubtful(layout.loss_kind) and not (layout.opens_with_counter or only_fields):
                 return False
             self._saw_counted_loss = True
             return True
@@ -110,7 +141,7 @@ class Steps(Format):
         if trained.step is None:  # a heading may have a word or two, or the learning rate
             brief = layout.loose_words <= 2 and (not metrics or bool(trained.total_epochs))
             return layout.has_results or brief
-        if not metrics and trained.total_steps and not layout.loose_words:
+        if not layout.has_results and not layout.loose_words:
             self._announced = (trained, number)
         in_an_epoch = trained.epoch is not None and (trained.total_steps or len(metrics) > 1)
         return layout.has_results or bool(in_an_epoch)
@@ -119,7 +150,7 @@ class Steps(Format):
         """Some loggers put the step on a line of its own, and the figures under it."""
         if self._announced and trained.loss is not None:
             (heading, heading_number), self._announced = self._announced, None
-            if number - heading_number <= _LINES_UNDER_A_HEADING:
+            if number - heading_number <= LINES_UNDER_A_HEADING:
                 return replace(
                     trained,
                     step=heading.step,
@@ -132,11 +163,12 @@ class Steps(Format):
 
     def _uncounted(self, reading: Reading) -> Trained | None:
         """Without a counter, a loss may be an evaluation's, a quantizer's or a setting."""
-        layout, trained, _ = reading
+        layout, trained = reading.layout, reading.trained
         if layout.step or any(_is_whole(loss) for loss in (trained.loss, trained.validation_loss)):
             return None
-        only_kind = layout.loss_kind is LossKind.PLAIN and not self._saw_counted_loss
-        sure = only_kind or layout.loss_is_named_training
+        in_an_epoch = self._last_loss.is_counted and layout.loss_kind is not LossKind.OBJECTIVE
+        plain = layout.loss_kind is LossKind.PLAIN or in_an_epoch
+        sure = (plain and not self._saw_counted_loss) or layout.loss_is_named_training
         if not sure or layout.loose_words > _MOST_LOOSE_WORDS_UNCOUNTED:
             trained = replace(trained, loss=None, text=None)
         return None if trained.loss is None and trained.validation_loss is None else trained
@@ -161,9 +193,40 @@ class _Stopwatch(Struct):
         return self.rises >= _RISES_OF_A_CLOCK and not self.fell
 
 
-def _is_bare(reading: Reading) -> bool:
-    layout = reading.layout
-    return not (layout.step or layout.epoch or layout.learns or layout.loss_kind is LossKind.TERM)
+class _UnnamedCount(Struct):
+    """In `[200] loss 0.5` or `i=200 loss=0.5`, the number is the step once it is seen to rise."""
+
+    slot: int = 0
+    count: int = 0
+    epoch: float | None = None
+    rises: int = 0
+
+    def counted(self, reading: Reading, count: int, total: int | None) -> Reading:
+        layout, trained = reading.layout, reading.trained
+        if (
+            not (layout.has_results or layout.loss)
+            or layout.loose_words > 2
+            or count > (total or count)
+        ):
+            return reading
+        if self.rises < _RISES_OF_A_COUNT:
+            went_on = (layout.unnamed_count, trained.epoch) == (self.slot, self.epoch)
+            self.rises = self.rises + 1 if went_on and count > self.count else 0
+            self.slot, self.count, self.epoch = layout.unnamed_count, count, trained.epoch
+        if self.rises < _RISES_OF_A_COUNT or layout.unnamed_count != self.slot:
+            return reading
+        trained = replace(
+            trained,
+            step=count,
+            total_steps=total,
+            within_epoch=trained.epoch is not None,
+            counted=Counted.UNNAMED,
+        )
+        return reading._replace(trained=trained)
+
+
+def _is_doubtful(kind: LossKind | None) -> bool:
+    return kind in (LossKind.TERM, LossKind.OBJECTIVE)
 
 
 def _is_whole(loss: float | None) -> bool:

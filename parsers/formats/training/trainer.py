@@ -134,7 +134,7 @@ class Trainer(Format):
         reading = read(text)
         if reading is None:
             return
-        _, trained, metrics = reading
+        _, trained, metrics, _ = reading
         closing = text.startswith("{'train_runtime'")
         if not text.startswith("{'loss'"):  # `train_loss` is the whole run's mean
             trained = replace(trained, loss=None, text=None)

@@ -7,8 +7,9 @@ from msgspec.structs import replace
 
 from jobwatch.model import caps
 from jobwatch.model.training import Trained
-from jobwatch.parsers.formats.training.figures.fields import CONSTANTS, NUMBER
-from jobwatch.parsers.formats.training.figures.layout import Layout, layout_of
+from jobwatch.parsers.formats.training.figures.layout import Layout
+from jobwatch.parsers.formats.training.figures.survey import layout_of
+from jobwatch.parsers.formats.training.figures.template import CONSTANTS, NUMBER
 
 _LONGEST_LINE = 4_000
 _MOST_NUMBERS = 300
@@ -20,6 +21,8 @@ class Reading(NamedTuple):
     layout: Layout
     trained: Trained
     metrics: dict[str, float]
+    unnamed_count: tuple[int, int | None] | None = None
+    """A whole number, and its total, that is the step if it rises from line to line."""
 
 
 def read(text: str) -> Reading | None:
@@ -70,7 +73,10 @@ def read(text: str) -> Reading | None:
     metrics = {name: slots[slot] for name, slot in layout.metrics.items()}
     if metrics.get("time", 0) > _LARGEST_COUNT:
         del metrics["time"]
-    return Reading(layout, quoted_if_not_finite(trained, text), metrics)
+    unnamed = None
+    if layout.unnamed_count and (count := _count(slots[layout.unnamed_count])) is not None:
+        unnamed = count, _count(slots[layout.unnamed_total]) if layout.unnamed_total else None
+    return Reading(layout, quoted_if_not_finite(trained, text), metrics, unnamed)
 
 
 def quoted_if_not_finite(trained: Trained, text: str) -> Trained:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jobwatch import lazy_re as re
-from jobwatch.parsers.formats.training.figures.fields import CLOCK, Field
+from jobwatch.parsers.formats.training.figures.fields import Field
+from jobwatch.parsers.formats.training.figures.template import CLOCK
 from jobwatch.parsers.formats.training.figures.vocabulary import words_of
 
 _STEP_TIME = re.compile(

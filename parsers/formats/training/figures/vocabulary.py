@@ -12,24 +12,25 @@ def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-TRAINING = _set("train training trn tr")
+TRAINING = _set("train training trainig trn tr")
 VALIDATION = _set(
     "val va vali valid validation validate validating eval evaluation evaluating evaluate"
-    " test testing dev holdout heldout sanity predict predicting"
+    " test testing te tst dev holdout heldout sanity predict predicting"
 )
-TEST = _set("test testing")
-EPOCH = _set("epoch epochs ep")
+TEST = _set("test testing te tst")
+EPOCH = _set("epoch epochs ep epo epch")
 STEP_PREFERENCE = {
     word: rank
     for rank, words in enumerate(
         (
-            "step steps update updates gstep globalstep",
+            "step steps update updates gstep globalstep timestep timesteps numsteps",
             "iter iters iteration iterations itr it",
-            "batch batches minibatch episode round",
+            "batch batches minibatch episode round generation",
         )
     )
     for word in words.split()
 }
+NUMBERING = _set("idx index id no nr num number count cnt")
 # `global_step` counts; `warmup_step`, `f1_epoch` and `time per iteration` do not.
 OF_A_COUNTER = TRAINING | _set("global cur curr current optim optimizer opt num n trainer update")
 NO_COUNTER = _set(
@@ -57,7 +58,12 @@ IDENTITY = _set(
     "rank pid id idx index port line job node gpu device cuda worker process task fold trial run"
     " code version num timestamp ts date eta remaining left created info debug warning percentage progress"
 )
-PLAIN_LOSS = LOSS | _set("total lm reduced step batch iter value current cur global set last")
+PLAIN_LOSS = LOSS | _set(
+    "total tot overall all sum lm reduced step batch minibatch iter value current cur global set last"
+)
+# What a model is commonly trained on. These stand in where nothing is called a loss.
+OBJECTIVES = _set("ce nll bce crossentropy objective elbo learn")
+TRAINING_ERRORS = _set("mse l1")
 MEAN_LOSS = _set("avg average averaged ave mean running epoch smooth smoothed ema moving")
 NO_LOSS = _set(
     "scale scaler weight ppl best min max lowest std var ratio diff delta change time final"
@@ -78,13 +84,15 @@ CHINESE = {
     "平均": "avg",
     "整体": "",
 }
+TRANSLATIONS = {
+    **dict.fromkeys(("época", "époque", "эпоха", "エポック", "에폭", "에포크"), "epoch"),
+    **dict.fromkeys(("pérdida", "потери", "損失", "손실"), "loss"),
+}
 FILLER = _set("a an and at by for from in is of on the to was with after than")
 
 _WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+(?![a-z])\d*|\d+")
-_GLUED = {
-    **{f"{scope}loss": f"{scope} loss" for scope in ("train", "val", "valid", "test", "avg")},
-    "vloss": "val loss",
-}
+_GLUED_LOSS = re.compile(r"(?<=[a-z]{2})(?=loss$)|(?<=^loss)(?=train|val|test|total|avg)")
+_SHORT_FORMS = {"vloss": "val loss", "tloss": "train loss"}
 _LONE_WORD = re.compile(r"(?<![\w./-])[A-Za-z]++(?![\w/-]|\.\w)")
 
 
@@ -96,7 +104,8 @@ def words_of(name: str) -> list[str]:
 @lru_cache(maxsize=256)
 def _words_of(name: str) -> tuple[str, ...]:
     words = map(str.lower, _WORD.findall(name.replace("mAP", "map").replace("IoU", "iou")))
-    return tuple(part for word in words for part in _GLUED.get(word, word).split())
+    unglued = (_SHORT_FORMS.get(word) or _GLUED_LOSS.sub(" ", word) for word in words)
+    return tuple(" ".join(unglued).split())
 
 
 def is_no_metric(name: str, words: list[str]) -> bool:
