@@ -15,13 +15,14 @@ _COUNT = r"\d{1,15}(?:\.\d{1,18})?[kMGTPE]?"
 _FRAME = re.compile(
     rf"""
     (?=\d)(?<![\d./])
-    (?: (?:(?P<percent>\d{{1,3}})%(?:\|[^|]{{0,400}}+\|)?\ *+|(?<=[\ |]))
+    (?: (?:(?P<percent>\d{{1,3}})%(?:\|[^|]{{0,400}}+\|)?\ *+|(?<![^\ |]))
         (?P<done>{_COUNT})/(?P<total>{_COUNT})
       | (?P<count>{_COUNT})(?:/\?|(?P<counted>\ ?[A-Za-z]{{1,20}})) )
     \ +\[
     (?: (?P<elapsed>{CLOCK})(?:<(?P<remaining>{CLOCK}|\?))?,\ *+
-        (?P<rate>{_COUNT}|\?)(?P<unit>[^,\]/]{{0,24}}+/[^,\]]{{1,24}}+)
-        (?:(?:,\ (?P<postfix>(?:[^\[\]]++|\[[^\[\]]*+\]){{0,20}}+))?\])?
+        (?:(?P<rate>{_COUNT}|\?)(?P<unit>[^,\]/]{{0,24}}+/[^,\]]{{1,24}}+)|(?=\w++=))
+        (?: (?:,\ )?(?P<postfix>(?:[^\[\]]++|\[[^\[\]]*+\]){{0,20}}+)\]
+          | ,\ (?P<whole_fields>[^\[\]|]+),[^,\[\]|]*+$ )?    # `ncols` cuts it in mid-figure
       | (?(percent)|(?!)) )                     # a frame that was cut short still has its count
     """,
     re.VERBOSE,
@@ -58,7 +59,7 @@ def frames(text: str) -> tuple[Frame, ...]:
 
 
 def _frame(before: str, match: re.Match[str]) -> Frame:
-    _, done, total, count, counted, elapsed, remaining, rate, unit, postfix = match.groups()
+    _, done, total, count, counted, elapsed, remaining, rate, unit, postfix, whole = match.groups()
     per_second = None
     if unit is None:
         unit = counted or "it"
@@ -75,7 +76,7 @@ def _frame(before: str, match: re.Match[str]) -> Frame:
         clock_seconds(elapsed) if elapsed else None,
         clock_seconds(remaining) if remaining and remaining != "?" else None,
         per_second,
-        postfix or "",
+        postfix or whole or "",
     )
 
 

@@ -89,11 +89,13 @@ def document(view: View, status: Status) -> Document:
                 item(gpu.sample, *_GPU_FIGURES, place=gpu.place, node=gpu.node)
                 for gpu in job.gpus.items.values()
             ],
-            "training": training.place
+            "training": (training.place or training.plan.steps)
             and {
                 "step": training.step,
-                "total_steps": training.total_steps,
-                "loss": training.loss.last,
+                "total_steps": (
+                    training.plan.steps if training.step is None else training.total_steps
+                ),
+                "loss": training.loss.last if training.loss.count else training.policy_loss,
                 **asdict(learning_of(training)),
                 "steps_lost": history.steps_lost,
                 "seconds_lost": _tenths(history.seconds_lost),

@@ -7,6 +7,7 @@ from jobwatch.model.endings import AttemptBegan, Failed, ProcessState, Requeued,
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event, Section
 from jobwatch.model.series import Series
+from jobwatch.model.settings import SettingsStated
 from jobwatch.model.skimmed import Skimmed
 from jobwatch.model.training.attempts import Attempt, Attempts, Resumed
 from jobwatch.model.training.checkpoints import Checkpoints, CheckpointSaved
@@ -14,6 +15,7 @@ from jobwatch.model.training.curves import Curves
 from jobwatch.model.training.events import Trained, TrainingPlanned
 from jobwatch.model.training.loss_watch import LossWatch
 from jobwatch.model.training.own_count import OwnCount
+from jobwatch.model.training.plan import Plan
 from jobwatch.model.training.run_clock import RunClock
 from jobwatch.model.training.step_counter import StepCounter
 from jobwatch.model.training.writers import Position, Writers
@@ -22,7 +24,10 @@ __all__ = ["Trained", "Training", "TrainingPlanned"]
 
 
 class Training(Section):
-    handles = (Trained, TrainingPlanned, CheckpointSaved, Resumed, AttemptBegan, Requeued, Failed)
+    handles = (
+        *(Trained, TrainingPlanned, SettingsStated),
+        *(CheckpointSaved, Resumed, AttemptBegan, Requeued, Failed),
+    )
 
     place: Place | None = None
     """None until the log shows training or validation."""
@@ -39,7 +44,8 @@ class Training(Section):
     writers: Writers = field(default_factory=Writers)
     has_a_gap: bool = False
     """The log's middle was not read, so the curves say nothing of the run."""
-    _planned: TrainingPlanned = field(default_factory=TrainingPlanned)
+    plan: Plan = field(default_factory=Plan)
+    policy_loss: float | None = None
     _own: OwnCount = field(default_factory=OwnCount)
 
     @property
@@ -75,10 +81,9 @@ class Training(Section):
         if isinstance(event, Trained):
             self._note_report(event, place)
         elif isinstance(event, TrainingPlanned):
-            planned = self._planned
-            self._planned = TrainingPlanned(
-                event.steps or planned.steps, event.epochs or planned.epochs
-            )
+            self.plan.note(event)
+        elif isinstance(event, SettingsStated):
+            self.plan.note_settings(event.values)
         elif isinstance(event, CheckpointSaved):
             if event.sure or self.moved:
                 self.checkpoints.note(event, None if self.step is None else round(self.x), place)
@@ -100,6 +105,8 @@ class Training(Section):
         counter = self.counter
         if event.epochs_from_zero:
             counter.first_epoch = 0
+        if event.policy_loss is not None:
+            self.policy_loss = event.policy_loss
         if event.stepless:
             counter.step = counter.total_steps = None
         if self._is_inner_loops(event, writer):
@@ -169,6 +176,8 @@ class Training(Section):
         return bool(self.loss.count or self.validation_loss.count)
 
     def _is_inner_loops(self, event: Trained, writer: str) -> bool:
+        if event.from_bar and self._own.is_evaluations_bar(event, self.counter):
+            return not self.attempts.may_go_back
         if event.step is None or event.loss is None:
             return False
         if self.attempts.may_go_back:
@@ -204,8 +213,9 @@ class Training(Section):
         if event.epoch is not None:
             self._note_epoch(event, event.epoch)
         if step is not None:
-            planned = None if event.within_epoch else self._planned.steps
-            total = event.total_steps or counter.total_steps or planned
+            total = event.total_steps or counter.total_steps
+            if not (total or event.within_epoch):
+                total = self.plan.total_steps(by_epochs=bool(counter.total_epochs))
             counter.note_step(step, total, within_epoch=event.within_epoch)
         attempts, fell = self.attempts, counter.restarts != restarts
         anew = fell or (step is not None and not had_steps)
@@ -237,7 +247,7 @@ class Training(Section):
         evaluating = event.loss is None and event.validation_loss is not None
         if evaluating and epoch < (counter.epoch or 0):
             return
-        total = event.total_epochs or counter.total_epochs or self._planned.epochs
+        total = event.total_epochs or counter.total_epochs or self.plan.total_epochs
         counter.total_epochs = total if total and epoch <= total else None
         counter.note_epoch(epoch, over=event.loss is not None)
 

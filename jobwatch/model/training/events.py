@@ -36,6 +36,8 @@ class Trained(Event, frozen=True):
     learns: bool = False
     """The line says `train`, or has a learning rate or a gradient, as no evaluation's does."""
     held_out: HeldOut = HeldOut.VALIDATION
+    policy_loss: float | None = None
+    """It says little of how well a policy learns, so it makes no curve and no trouble."""
 
 
 class TrainingPlanned(Event, frozen=True):

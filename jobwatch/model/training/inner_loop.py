@@ -12,7 +12,7 @@ from jobwatch.model.training.step_counter import StepCounter
 _MOST_REPORTS = 2_000
 _MOST_LAPS = 3
 # An epoch's last report may come well before its end.
-_MOST_OF_AN_EPOCH = 2 / 3
+MOST_OF_AN_EPOCH = 2 / 3
 
 
 class Counted(IntEnum):
@@ -59,7 +59,7 @@ def is_lesser(batch: Batch, own: Counted, counter: StepCounter) -> bool:
 def follows_an_epoch(batch: Batch, counter: StepCounter, losses: Series) -> bool:
     """Of a count that looks like the run's own. A rerun in the same file looks so too."""
     reached, total = counter.step or 0, counter.total_steps
-    if batch.step > reached / 2 or (total and reached < total * _MOST_OF_AN_EPOCH):
+    if batch.step > reached / 2 or (total and reached < total * MOST_OF_AN_EPOCH):
         return False
     first, last = losses.first or 0, losses.last or 0
     if counter.reading == reached and batch.loss > (first + last) / 2 > last:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from jobwatch.model.series import Series
 from jobwatch.model.training.events import Trained
 from jobwatch.model.training.inner_loop import (
+    MOST_OF_AN_EPOCH,
     Batch,
     Counted,
     InnerLoop,
@@ -38,6 +39,16 @@ class OwnCount(Struct):
             same = event.total_steps in (None, total) and step <= (total or step)
             return same and not counter.per_epoch and step >= (counter.step or 0)
         return True
+
+    def is_evaluations_bar(self, event: Trained, counter: StepCounter) -> bool:
+        """A shorter bar that follows an epoch's own, under the same epoch."""
+        total, own_total = event.total_steps, counter.total_steps
+        if not (total and own_total and total < own_total and self.drawn and event.within_epoch):
+            return False
+        epoch = counter.epoch if event.epoch is None else event.epoch
+        if epoch is None or epoch != counter.position[0] or event.learns:
+            return False
+        return (counter.step or 0) >= own_total * MOST_OF_AN_EPOCH
 
     def is_inner_loops(
         self, event: Trained, writer: str, counter: StepCounter, writers: Writers, losses: Series

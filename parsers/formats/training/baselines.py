@@ -105,7 +105,6 @@ class StableBaselines(Format):
             self._values[name if plain else f"{self._group[:-1]} {name}"] = value
 
     def finish(self) -> Iterator[Event]:
-        """A policy's losses say little of how well it learns, so none of them is the loss."""
         values, self._values, self._group, self._open = self._values, {}, "", False
         counter = next((name for name in _STEPS if name in values), "")
         step, elapsed = values.pop(counter, -1), values.pop("time_elapsed", None)
@@ -113,6 +112,7 @@ class StableBaselines(Format):
             return
         timed = elapsed is not None and 0 <= elapsed < _LARGEST_COUNT
         loss = values.pop("loss", None) if counter == "step" else None
-        yield Trained(int(step), loss=loss, elapsed=elapsed if timed else None)
+        elapsed = elapsed if timed else None
+        yield Trained(int(step), loss=loss, policy_loss=values.get("loss"), elapsed=elapsed)
         figures = {name: value for name, value in values.items() if name not in _COUNTERS}
         yield Measured(figures, own_step=int(step))

@@ -38,7 +38,9 @@ def is_keras_frame(text: str) -> bool:
 def _frame_in(text: str) -> re.Match[str] | None:
     """The last one: where the CRs were lost, a line holds a whole epoch."""
     frames = [
-        each for each in _FRAME.finditer(text) if each["figures"] or each["each"] or each["eta"]
+        each
+        for each in _FRAME.finditer(text)
+        if each["figures"] or each["each"] or (each["eta"] and "loss" not in text[each.end() :])
     ]
     return frames[-1] if frames else None
 

@@ -12,9 +12,18 @@ from jobwatch.parsers.line import Line
 _STEPS = (
     *("max_iters", "max_steps", "max_train_steps", "num_training_steps", "total_steps"),
     *("otal steps", "otal Steps", "otal training steps", "otal optimization steps"),
-    *("otal optimizer steps", "otal iterations"),
+    *("otal optimizer steps", "otal iterations", "otal train steps", "umber of training steps"),
+    "raining..., iters",
 )
-_EPOCHS = ("num_epochs", "max_epochs", "num_train_epochs", "Num Epochs", "cheduled epochs")
+_EPOCHS = (
+    "num_epochs",
+    "max_epochs",
+    "num_train_epochs",
+    "Num Epochs",
+    "cheduled epochs",
+    "otal epochs",
+    "otal Epochs",
+)
 _COUNT = r"\d{1,9}+(?:,\d{3}){0,2}+(?![\w/]|\.\d*[1-9])"
 _PLAN = re.compile(
     rf"""

@@ -9,11 +9,11 @@ from jobwatch.model.metrics import Measured
 from jobwatch.model.section import Event
 from jobwatch.model.training import Trained
 from jobwatch.model.training.curves import HeldOut
-from jobwatch.model.training.inner_loop import Counted
 from jobwatch.parsers.format import CLAIMED, LOOK_BACK, Format
 from jobwatch.parsers.formats.training.figures.layout import LossKind
 from jobwatch.parsers.formats.training.figures.reading import Reading, read
 from jobwatch.parsers.formats.training.steps_examples import EXAMPLES
+from jobwatch.parsers.formats.training.unnamed_count import UnnamedCount
 from jobwatch.parsers.formats.training.whose_loss import (
     LINES_UNDER_A_HEADING,
     LastLoss,
@@ -26,13 +26,12 @@ _LITERALS = (
     *("loss", "Loss", "LOSS", "Cost after", "poch", "EPOCH", "pisode", "Batch ", "[batch="),
     *("step ", "step:", "step=", 'step"', "Step ", "Step:", "STEP", "timesteps "),
     *("iter ", "iter:", "iter=", "Iter ", "Iter:", "ITER ", "teration ", "teration:"),
-    *("]\ttrain", "]\tvalid", "]\teval", "]\ttest", "]\tcv_agg", ":\tlearn:"),  # boosted trees
+    *("]\ttrain", "]\tvalid", "]\teval", "]\ttest", "]\tcv_agg"),  # boosted trees
     *("损失", "損失", "손실", "érdida", "отери"),
 )
 _MOST_LOOSE_WORDS = 12
 _MOST_LOOSE_WORDS_UNCOUNTED = 5
 _RISES_OF_A_CLOCK = 4
-_RISES_OF_A_COUNT = 2
 
 
 class Steps(Format):
@@ -57,7 +56,7 @@ class Steps(Format):
         """Of an evaluation, above the line in hand."""
         self._last_loss = LastLoss()
         self._names_its_step = False
-        self._unnamed = _UnnamedCount()
+        self._unnamed = UnnamedCount()
         self._stopwatch = _Stopwatch()
 
     def parse(self, line: Line) -> Iterator[Event]:
@@ -71,23 +70,18 @@ class Steps(Format):
             return
         if reading.unnamed_count and not self._names_its_step:
             reading = self._unnamed.counted(reading, *reading.unnamed_count)
-        if (loss := reading.trained.loss) is not None:
-            layout, repeated = reading.layout, self._last_loss.is_repeated_by(reading.trained)
-            counted = reading.trained.step is not None or reading.trained.epoch is not None
-            if (
-                (repeated or not counted)
-                and not layout.learns
-                and layout.loss_kind is not LossKind.TERM
-            ):
-                yield LOOK_BACK
-                heading, follows = self._heading, repeated and self._last_loss.is_counted
-                if heading and (follows or "results" in heading):
-                    held_out = HeldOut.TEST if "test" in heading else HeldOut.VALIDATION
-                    yield Trained(validation_loss=loss, held_out=held_out)
-                    return
-            if self._last_loss.outranks(layout, repeated=repeated):
-                reading = reading._replace(trained=replace(reading.trained, loss=None, text=None))
         trained = self._report(reading, line.place.line)
+        if reading.trained.loss is not None:
+            repeated = self._last_loss.is_repeated_by(trained or reading.trained)
+            if _may_be_an_evaluations(reading, repeated=repeated):
+                yield LOOK_BACK
+                if "results" in self._heading or (
+                    self._heading and repeated and self._last_loss.is_counted
+                ):
+                    yield from _evaluation(reading, self._heading)
+                    return
+            if trained and self._last_loss.outranks(reading.layout, repeated=repeated):
+                trained = replace(trained, loss=None, text=None)
         if trained is None:
             return
         self._last_loss.note(reading.layout, trained)
@@ -132,7 +126,7 @@ class Steps(Format):
             only_fields = trained.step is not None and not layout.loose_words
             if _is_doubtful(layout.loss_kind) and not (layout.opens_with_counter or only_fields):
                 return False
-            self._saw_counted_loss = True
+            self._saw_counted_loss, self._announced = True, None
             return True
         if trained.validation_loss is not None:
             return True
@@ -141,7 +135,10 @@ class Steps(Format):
         if trained.step is None:  # a heading may have a word or two, or the learning rate
             brief = layout.loose_words <= 2 and (not metrics or bool(trained.total_epochs))
             return layout.has_results or brief
-        if not layout.has_results and not layout.loose_words:
+        # Beside an epoch, a count without a total may be its length: `Epoch 4 | Steps: 28`.
+        if not (layout.has_results or layout.loose_words) and (
+            trained.total_steps or trained.epoch is None
+        ):
             self._announced = (trained, number)
         in_an_epoch = trained.epoch is not None and (trained.total_steps or len(metrics) > 1)
         return layout.has_results or bool(in_an_epoch)
@@ -193,36 +190,17 @@ class _Stopwatch(Struct):
         return self.rises >= _RISES_OF_A_CLOCK and not self.fell
 
 
-class _UnnamedCount(Struct):
-    """In `[200] loss 0.5` or `i=200 loss=0.5`, the number is the step once it is seen to rise."""
+def _may_be_an_evaluations(reading: Reading, *, repeated: bool) -> bool:
+    layout = reading.layout
+    uncounted = reading.trained.step is None and reading.trained.epoch is None
+    return (repeated or uncounted) and not (layout.learns or _is_doubtful(layout.loss_kind))
 
-    slot: int = 0
-    count: int = 0
-    epoch: float | None = None
-    rises: int = 0
 
-    def counted(self, reading: Reading, count: int, total: int | None) -> Reading:
-        layout, trained = reading.layout, reading.trained
-        if (
-            not (layout.has_results or layout.loss)
-            or layout.loose_words > 2
-            or count > (total or count)
-        ):
-            return reading
-        if self.rises < _RISES_OF_A_COUNT:
-            went_on = (layout.unnamed_count, trained.epoch) == (self.slot, self.epoch)
-            self.rises = self.rises + 1 if went_on and count > self.count else 0
-            self.slot, self.count, self.epoch = layout.unnamed_count, count, trained.epoch
-        if self.rises < _RISES_OF_A_COUNT or layout.unnamed_count != self.slot:
-            return reading
-        trained = replace(
-            trained,
-            step=count,
-            total_steps=total,
-            within_epoch=trained.epoch is not None,
-            counted=Counted.UNNAMED,
-        )
-        return reading._replace(trained=trained)
+def _evaluation(reading: Reading, heading: str) -> Iterator[Event]:
+    if not reading.layout.loose_words:  # which might name another model
+        held_out = HeldOut.TEST if "test" in heading else HeldOut.VALIDATION
+        yield Trained(validation_loss=reading.trained.loss, held_out=held_out)
+        yield Measured({f"val {name}": value for name, value in reading.metrics.items()})
 
 
 def _is_doubtful(kind: LossKind | None) -> bool:

@@ -86,6 +86,13 @@ EXAMPLES = (
         880,
         4.12,
     ),
+    # XGBoost, ESPnet, BasicSR
+    trains(
+        "[0]\ttrain-logloss:0.625\teval-logloss:0.75\n[50]\ttrain-logloss:0.25\teval-logloss:0.5",
+        *(50, None, 0.25, {"eval-logloss": 0.5}),
+    ),
+    trains("INFO: 2epoch:train:41-80batch: loss_ctc=7.5, acc=0.41, loss=6.25", 80, None, 6.25),
+    trains("[sr][epoch:  2, iter:   1,200, lr:(1.000e-04,)] l_pix: 2.5000e-02", 1200, None, 0.025),
     # timm
     trains(
         "Train: 3 [ 150/420 ( 36%)]  Loss: 3.91 (4.02)  Time: 0.410s,  624.39/s  LR: 5.000e-04\n"

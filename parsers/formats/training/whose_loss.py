@@ -23,7 +23,8 @@ class LastLoss(Struct):
 
     kind: LossKind | None = None
     name: str = ""
-    named_training: bool = False
+    closes_an_epoch: bool = False
+    """`Epoch 3 train loss 0.5`, after which a bare `Epoch 3 loss 0.7` is not the training's."""
     position: tuple[float | None, int | None] = (None, None)
     is_current: bool = False
 
@@ -43,13 +44,14 @@ class LastLoss(Struct):
             return False
         if kind >= LossKind.TERM:
             return layout.loss_name != self.name
-        return self.named_training and not layout.learns and self.is_counted
+        return self.closes_an_epoch and kind is LossKind.PLAIN and not layout.learns
 
     def note(self, layout: Layout, trained: Trained) -> None:
         position = trained.epoch, trained.step
         if trained.loss is not None:
             self.kind, self.name = layout.loss_kind, layout.loss_name
-            self.named_training, self.is_current = layout.loss_is_named_training, True
+            by_epoch = trained.step is None and trained.epoch is not None
+            self.closes_an_epoch, self.is_current = by_epoch and layout.loss_is_named_training, True
         elif position == self.position or trained.validation_loss is not None:
             return
         elif position != (None, None):
@@ -65,7 +67,7 @@ def evaluation_heading(above: Iterator[Line]) -> str:
             break
         text = line.message.lower()
         words = _WORD.findall(text)
-        if len(words) <= _MOST_HEADING_WORDS and not _NO_HEADING.search(text):
-            if scope := scope_of(words):
-                return text if scope == "validation" else ""
+        scope = scope_of(words) if len(words) <= _MOST_HEADING_WORDS else None
+        if scope and not _NO_HEADING.search(text):
+            return text if scope == "validation" else ""
     return ""

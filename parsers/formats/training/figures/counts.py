@@ -26,6 +26,7 @@ class Counts:
         self._layout, self._fields = layout, fields
         self._steps: list[_Count] = []
         self._unnamed: Field | None = None
+        self._may_be_episode = False
         self.by_episodes = any(_named(words_of(each.name))[-1:] == ["episode"] for each in fields)
 
     def take(self, each: Field, following: Field | None, *, begun: bool, evaluating: bool) -> bool:
@@ -42,7 +43,8 @@ class Counts:
             return False
         opens = not (named or begun) and _opens_with_epoch(each, following)
         if opens or last in known.EPOCH:
-            if not layout.epoch and (last != "epochs" or each.total):
+            if (not layout.epoch or self._may_be_episode) and (last != "epochs" or each.total):
+                self._may_be_episode = last == "ep"
                 layout.epoch, layout.total_epochs = each.value, each.total
             return True
         preference = known.STEP_PREFERENCE.get(last)

@@ -46,9 +46,9 @@ def objective_of(slot: int, words: list[str], scope: Scope | None) -> Loss | Non
     rest = [word for word in words[symbol:] if word not in known.TRAINING | known.MEAN_LOSS]
     name, training = "".join(rest), scope == "training"
     summed = name in _SUMS
-    if not (symbol or summed or name in known.OBJECTIVES):
-        if not (training and name in known.TRAINING_ERRORS):
-            return None
+    usual = name in known.OBJECTIVES or (training and name in known.TRAINING_ERRORS)
+    if not (symbol or summed or usual or name in known.PENALTIES):
+        return None
     part = frozenset(() if summed else rest)
     return Loss(HeldOut.VALIDATION, LossKind.OBJECTIVE, slot, training, part, summed)
 
@@ -59,10 +59,11 @@ def the_loss(losses: list[Loss]) -> Loss | None:
     if best is None or best.kind < LossKind.TERM:
         return best
     terms = [each for each in losses if each.held_out == best.held_out and each.kind == best.kind]
-    if len(losses) > 1 and (whole := next((e for e in losses if e.summed and not e.part), None)):
+    if len(losses) > 2 and (whole := next((e for e in losses if e.summed and not e.part), None)):
         return whole._replace(kind=best.kind)
     if len(terms) == 1:
-        return best if best.part else None
+        no_whole = best.kind is LossKind.OBJECTIVE and best.part <= known.PENALTIES
+        return None if no_whole else best
     # The sum is named as its terms are, less what tells them apart: `actor/loss`, `actor/kl_loss`.
     wholes = (e for e in terms if all(e.part < other.part for other in terms if other is not e))
     return next(wholes, None)

@@ -164,8 +164,7 @@ class _Surveyor:
         elif "".join(words).endswith(("gradnorm", "gradientnorm", "gnorm")) or words == ["norm"]:
             layout.grad_norm = layout.grad_norm or each.value
         elif scope != "validation" and not each.unit:
-            if objective := objective_of(each.value, words, scope):
-                self._losses[False].append(objective)
+            self._losses[False] += filter(None, [objective_of(each.value, words, scope)])
 
     def _scope_of(self, words: list[str]) -> Scope | None:
         """After `Train Acc` and `Val Acc`, a line's only `Loss` is of neither name."""

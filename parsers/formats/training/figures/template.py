@@ -8,7 +8,7 @@ from jobwatch.parsers.formats.training.figures.vocabulary import CHINESE, TRANSL
 
 # Digits that end a word (`top1`, `Acc@5`, `layers.3`) belong to it, unless the word is a counter.
 NUMBER = re.compile(
-    r"([0-9](?:(?<![\w@.].)|(?<=(?:poch|[sS]tep|[iI]ter).)|(?<=oss.)(?=\.[0-9]))"
+    r"([0-9](?:(?<![\w@.].)|(?<=(?:poch|[sS]tep|[iI]ter).)|(?<=\b[Ee]p.)|(?<=oss.)(?=\.[0-9]))"
     r"[0-9]{0,17}+(?:,[0-9]{3}(?![0-9])){0,5}+(?:\.[0-9]{1,30}+)?+(?:[eE][-+]?[0-9]{1,3}+)?)"
 )
 
@@ -60,10 +60,10 @@ _COUNTER_WITHIN_NAME = re.compile(
 # `after 900 steps` is read as `after step 900`. Later in a line, a plural is an amount.
 _COUNT_BEFORE_NAME = re.compile(
     rf"""
-    (?: ^ | (?<=\|) | (?<=after) | (?P<later>(?<=[,:\[(])|(?<=\bthe)|(?<=\bat)) )
+    (?: ^ | (?<=\|) | (?<=after) | (?P<later>(?<=[,\[(])|(?<=:)(?={SLOT}-)|(?<=\bthe)|(?<=\bat)) )
     \ *+(?:{SLOT}-)?(?P<count>{SLOT})(?:[\ -]?(?:th|st|nd|rd))?\ ?(?:training\ )?
     (?P<name>step|update|iter|iteration|batch|epoch)(?(later)|(?:e?s|\(s\))?)\b
-    (?!\ *+[=\[(#]?\ *+{SLOT}|:\ *+{SLOT}|[\ /](?:time|size|per|took|in|completed))
+    (?!\ *+[=\[(#]?\ *+{SLOT}|:\ *+{SLOT}|/|\ (?:time|size|per|took|in|completed)\b)
     """,
     re.VERBOSE | re.IGNORECASE,
 )

@@ -62,7 +62,8 @@ PLAIN_LOSS = LOSS | _set(
     "total tot overall all sum lm reduced step batch minibatch iter value current cur global set last"
 )
 # What a model is commonly trained on. These stand in where nothing is called a loss.
-OBJECTIVES = _set("ce nll bce crossentropy objective elbo learn")
+OBJECTIVES = _set("ce nll bce crossentropy objective elbo")
+PENALTIES = _set("kl kld reg")
 TRAINING_ERRORS = _set("mse l1")
 MEAN_LOSS = _set("avg average averaged ave mean running epoch smooth smoothed ema moving")
 NO_LOSS = _set(
