@@ -13,9 +13,12 @@ from jobwatch.parsers.line import Line
 from jobwatch.parsers.outline import whatever_the_digits
 from jobwatch.parsers.wording import carries_on
 
+FOLLOWED = frozenset({Failed, Finished})
+
+_NO_SENTENCE = re.compile(r"[\W\d]")  # tables, frames, spinners, samples
 _CHATTER = re.compile(
-    r"""(?ix) ^[\s\W\d]                                      # tables, frames, spinners, samples
-      | ^(?:wandb|srun|slurm|frame|cuda|for\ debug|compile\ with|search\ for|set\ the)
+    r"""(?ix)
+        ^(?:wandb|srun|slurm|frame|cuda|for\ debug|compile\ with|search\ for|set\ the)
       | nccl|error|exception|traceback|fail|warn|shut|clos|clean|exit|kill|terminat|destroy
       | abort|stop|signal|finish|end|done|complet
       | :\s\s | \w:\ \S+$                                     # the rows of a report
@@ -38,8 +41,6 @@ class _Watch(Struct):
 
 
 class Aftermath:
-    FOLLOWED = frozenset({Failed, Finished})
-
     def __init__(self) -> None:
         self.watches: dict[str, dict[str, _Watch]] = {}
         """By writer: its last error, its last logged error and its last finished install."""
@@ -56,7 +57,7 @@ class Aftermath:
 
     def read(self, line: Line) -> Iterator[WentOn]:
         watches, message = self.watches[line.place.origin.label], line.message
-        words = _shape_of(message)
+        words = "" if _NO_SENTENCE.match(message) else _shape_of(message)
         for what, watch in list(watches.items()):
             # To doubt an install's end it is enough that the numbers change.
             shape = message[: caps.NAME] if words and what == "setup" else words

@@ -9,6 +9,7 @@ TO_FIRST_COLUMN = re.compile(r"\x1b\[[01]?G")
 _ESCAPE = re.compile(
     r"\x1b(?:\[[0-?]{0,64}[ -/]{0,2}[@-~]|[\]P^_X][^\x07\x1b]*+(?:\x07|\x1b\\)?|[ -/]{0,2}[0-~])"
 )
+_USUAL_ESCAPE = re.compile(r"\x1b\[[0-?]{0,64}+[@-FH-~]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Web pages and some loggers drop the ESC byte or spell it out.
 # `[m`, `[K` and `[A` also begin ordinary words in brackets.
@@ -29,7 +30,10 @@ codecs.register_error("jobwatch.latin-1", _as_latin_1)
 
 def decode(raw: bytes) -> str:
     """UTF-8, with stray bytes read as Latin-1 and lost ESC bytes put back."""
-    text = raw.decode("utf-8", "jobwatch.latin-1")
+    try:
+        text = raw.decode()
+    except UnicodeDecodeError:  # naming a handler costs more than decoding a line does
+        text = raw.decode("utf-8", "jobwatch.latin-1")
     if "[" in text and "\x1b" not in text and _SIGN_OF_LOST_ESC.search(text):
         for spelled in _SPELLED_ESC:
             if spelled in text:
@@ -40,8 +44,8 @@ def decode(raw: bytes) -> str:
 
 def plain(text: str) -> str:
     """`text` without escapes and other controls. A tab or a no-break space becomes a space."""
-    if text.isprintable():
-        return text
+    if (bare := _USUAL_ESCAPE.sub("", text)).isprintable():
+        return bare
     # What is drawn over a row must not run into what was there.
     drawings = TO_FIRST_COLUMN.split(text)
     if len(drawings) == 1:

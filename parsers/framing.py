@@ -19,7 +19,6 @@ _BYTES_ABOVE = 4096
 _GH_COLUMNS = re.compile(r"[^\t]{1,120}\t[^\t]{1,200}\t\ufeff?(?=20\d\d-\d\d-\d\dT)")
 
 
-@lru_cache(maxsize=4)  # a bar is often drawn again unchanged
 def unwrap(raw: bytes) -> tuple[str, Origin, float | None, int]:
     """A line's plain text, writer, time and nesting."""
     text = decode(raw)
@@ -33,7 +32,12 @@ def unwrap(raw: bytes) -> tuple[str, Origin, float | None, int]:
     return text, origin, time, depth
 
 
-class Block(Struct):
+@lru_cache(maxsize=4)  # each frame of a bar asks
+def _writer_of(line_start: bytes) -> Origin:
+    return unwrap(line_start)[1]
+
+
+class Block(Struct, gc=False):
     """Whole segments, which are what lies between CRs and LFs. Lines are asked for in order."""
 
     raw: bytes
@@ -48,14 +52,18 @@ class Block(Struct):
     """The last of what came before it."""
     _cursor: int = 0
 
-    def line(self, start: int, end: int, raw: bytes | None = None) -> Line | None:
-        """The segment `start:end` (or `raw` in its place), unless it is blank."""
-        self.move_to(start)
-        text, origin, time, depth = unwrap(self.raw[start:end] if raw is None else raw)
+    def line(self, start: int, raw: bytes) -> Line | None:
+        """The segment `raw`, which begins at `start`, unless it is blank."""
+        if start and self.raw[start - 1] == _LF and self._cursor < start:  # no frame, as a rule
+            self.number += self.raw.count(_LF, self._cursor, start)
+            self._cursor, self.line_start = start, None
+        else:
+            self.move_to(start)
+        text, origin, time, depth = unwrap(raw)
         if not text:
             return None
-        if origin is NO_ORIGIN and self.line_start:
-            origin = unwrap(self.line_start)[1]
+        if self.line_start and origin is NO_ORIGIN:
+            origin = _writer_of(self.line_start)
         return Line(text, Place(self.number, self.offset + start, time, origin), depth)
 
     def lines_above(self, place: Place, past_blanks: bool = False) -> Iterator[Line]:
@@ -82,8 +90,6 @@ class Block(Struct):
         if newlines := raw.count(b"\n", begin, start):
             self.number += newlines
             self.line_start = None
-            if raw[start - 1] == _LF:
-                return
             begin = raw.rfind(b"\n", begin, start) + 1
         if self.line_start is None and begin < start:
             end = self.breaks.find(b"\n", begin)

@@ -8,7 +8,7 @@ from jobwatch.model.quantization import LayerId
 
 # The first number in a name is the layer; a later one is an expert or a part of the block.
 _NUMBERED = re.compile(
-    r"(?:^|(?<=[._/]))(?:layers?|blk|(?:res)?blocks?|h)[._/](?P<number>\d{1,9})(?:[./]|$)"
+    r"(?<![^._/])(?:layers?|blk|(?:res)?blocks?|h)[._/](?P<number>\d{1,9})(?:[./]|$)"
 )
 _TOWERS = (
     ("vision", re.compile(r"vis(?:ion|ual)|image|(?:^|\.)(?:v|vpm|vit)\.")),
@@ -22,6 +22,7 @@ _TOWERS = (
 _STACK = re.compile(r"(?:single|double|down|up|mid)(?=_(?:transformer_)?$)")
 
 
+@lru_cache(maxsize=2)  # the next line is often about the same tensor
 def locate(name: str) -> tuple[LayerId | None, str]:
     """`model.layers.3.mlp.up_proj.weight` is `mlp.up_proj` in text layer 3.
 

@@ -1,13 +1,14 @@
 """Builds a Job from the lines that it is fed."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from jobwatch.model.alerts import own_fault
 from jobwatch.model.evidence import Evidence
 from jobwatch.model.job import SECTIONS, Job, sections_for
 from jobwatch.model.place import Place
-from jobwatch.model.section import Section, clone
+from jobwatch.model.section import Event, Section, clone
 from jobwatch.model.skimmed import Skimmed
 from jobwatch.parsers.format import Format
 from jobwatch.parsers.parser import Parser, Said
@@ -33,7 +34,8 @@ class LineReader:
 
     def jump(self, data: bytes, skimmed: Skimmed) -> bool:
         """Take `skimmed` in place of the lines in `data`. False if some section needs the lines."""
-        sections = {name: getattr(self._job, name) for name in _sections_for(skimmed.kinds)}
+        names = {name for kind in skimmed.kinds for name in sections_for(kind)}
+        sections = {name: getattr(self._job, name) for name in names}
         if not all(section.may_skim(skimmed) for section in sections.values()):
             return False
         self.offset += len(data)
@@ -72,37 +74,40 @@ class LineReader:
         return job
 
     def _learn(self, said: list[Said]) -> list[Said]:
-        for name in _touched(said):
-            self._copies.pop(name, None)
-        return _apply(said, self._job)
+        return _apply(said, self._changing)
+
+    def _changing(self, name: str) -> Section:
+        self._copies.pop(name, None)
+        section: Section = getattr(self._job, name)
+        return section
 
     def __getstate__(self) -> dict[str, object]:
         return {**vars(self), "_copies": {}}
 
 
-def _touched(said: list[Said]) -> set[str]:
-    return _sections_for({type(event) for event, _ in said})
-
-
-def _sections_for(kinds: set[type]) -> set[str]:
-    return {name for kind in kinds for name in sections_for(kind)}
-
-
 def _overlay(said: list[Said], job: Job) -> list[Said]:
     """`_apply`, for a Job whose sections are shared."""
-    for name in _touched(said):
-        setattr(job, name, getattr(job, name).copy())
-    return _apply(said, job)
+
+    @cache
+    def own(name: str) -> Section:
+        section: Section = getattr(job, name).copy()
+        setattr(job, name, section)
+        return section
+
+    return _apply(said, own)
 
 
-def _apply(said: list[Said], job: Job) -> list[Said]:
+def _apply(said: list[Said], section_named: Callable[[str], Section]) -> list[Said]:
     """Returns a notice for each fault in a section."""
     faults: list[Said] = []
+    handlers: dict[type, list[tuple[str, Callable[[Event, Place], None]]]] = {}
     for event, place in said:
-        kind: type = type(event)
-        for name in sections_for(kind):
+        kind = type(event)
+        if kind not in handlers:
+            handlers[kind] = [(name, section_named(name).apply) for name in sections_for(kind)]
+        for name, apply in handlers[kind]:
             try:
-                getattr(job, name).apply(event, place)
+                apply(event, place)
             except Exception as error:
                 faults.append((own_fault(f"left a line out of the {name}", error), place))
     return faults

@@ -3,16 +3,16 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import compress, repeat
 
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.model.alerts import own_fault
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event
-from jobwatch.parsers.aftermath import Aftermath
+from jobwatch.parsers.aftermath import FOLLOWED, Aftermath
 from jobwatch.parsers.format import CLAIMED, KEEP_READING, LOOK_BACK, Format
 from jobwatch.parsers.framing import Block, Framer
-from jobwatch.parsers.line import Line
 from jobwatch.parsers.scanner import Scanner, scanner_for
 
 Said = tuple[Event, Place]
@@ -32,15 +32,15 @@ class Parser:
     def __init__(self, formats: Sequence[Format], *, prefilter: bool = True) -> None:
         """Without `prefilter` no shortcut is taken, which is how tests prove the shortcuts."""
         self.formats = list(formats)
-        self.matches: Counter[str] = Counter()
-        """How many lines each format has made something of."""
+        self._matches = [0] * len(formats)
         self._literals = (
             *(each.literals if prefilter or each.literals_decide else () for each in formats),
             _CRI_LITERALS,
         )
         self._mutes = tuple(word for each in formats for word in each.mutes)
         self._unmuted = sum(1 << n for n, each in enumerate(formats) if each.needs_every_frame)
-        self._unmuted |= 1 << len(formats)
+        self._piece = 1 << len(formats)
+        self._unmuted |= self._piece
         self._working = (1 << len(formats)) - 1
         self._skipping = 0
         if prefilter and not any(each.needs_every_frame for each in formats):
@@ -56,20 +56,35 @@ class Parser:
     def feed(self, data: bytes) -> list[Said]:
         block = self._framer.take(data)
         said: list[Said] = []
+        holds, pieces = self._holds, self._pieces
         at = 0
         for start, end, mask in self.scanner.hits(block.breaks):
             if start < at:
                 continue
             follows_closely = start - at <= _BETWEEN_FRAMES
-            if at < start and (self._holds or self._pieces):
+            if (holds or pieces) and at < start:
                 self._read_while_holding(block, at, start, said)
             self._read(block, start, end, mask, said)
             at = end + 1
-            if follows_closely and mask & self._skipping and not (self._holds or self._pieces):
-                at = self._after_redundant_frames(block, start, at, mask)
+            if follows_closely and not (holds or pieces):
+                for number in _bits(mask & self._skipping):
+                    pattern = self.formats[number].redundant_frames
+                    if pattern and (run := pattern.match(block.raw, start)):
+                        at = max(run.end(), at)
+                        break
         self._read_while_holding(block, at, len(block.raw), said)
         self._framer.passed(block)
         return said
+
+    @property
+    def matches(self) -> Counter[str]:
+        """How many lines each format has made something of."""
+        matches: Counter[str] = Counter()
+        for format_, lines in compress(
+            zip(self.formats, self._matches, strict=True), self._matches
+        ):
+            matches[format_.name] += lines
+        return matches
 
     @property
     def line_number(self) -> int:
@@ -108,13 +123,6 @@ class Parser:
                 said.append((self._set_aside(number, error), self._last_place))
         return said
 
-    def _after_redundant_frames(self, block: Block, start: int, at: int, mask: int) -> int:
-        for number in _bits(mask & self._skipping):
-            pattern = self.formats[number].redundant_frames
-            if pattern and (run := pattern.match(block.raw, start)):
-                return max(run.end(), at)
-        return at
-
     def _read_while_holding(self, block: Block, at: int, until: int, said: list[Said]) -> None:
         while at < until and (self._holds or self._pieces):
             end = block.breaks.find(b"\n", at)
@@ -123,74 +131,73 @@ class Parser:
             at = end + 1
 
     def _read(self, block: Block, start: int, end: int, mask: int, said: list[Said]) -> None:
-        joined = None
-        if mask >> len(self.formats) or self._pieces:
+        if mask < self._piece and not self._pieces:
+            line = block.line(start, block.raw[start:end])
+        else:
             joined = self._join_pieces(block.raw[start:end])
-            mask = self.scanner.mask(joined)
-        line = block.line(start, end, joined)
+            line, mask = block.line(start, joined), self.scanner.mask(joined)
         if line is None:
             return
-        held, patience = self._take_hold(line) if self._holds else (0, 0)
-        writer, followed, claimed = line.place.origin.label, self._aftermath.watches, False
-        if held and writer in followed:
-            said += [(event, line.place) for event in self._aftermath.read(line)]
-        for number in _bits((mask | held) & self._working):
-            if not (claimed and self.formats[number].general):
-                claimed |= self._offer(number, line, block, said)
-            elif held >> number & 1 and patience > 0:  # it is still owed a line
-                self._hold(line.place, number, min(patience, _PATIENCE_WHEN_OWED))
-        if writer in followed:
-            self._hold(line.place, len(self.formats))
-
-    def _offer(self, number: int, line: Line, block: Block, said: list[Said]) -> bool:
-        """True if the format claims the line."""
-        format_, place = self.formats[number], line.place
-        claimed = spoke = False
-        try:
-            for event in format_.parse(line):
-                if event is KEEP_READING:
-                    self._hold(place, number)
-                elif event is CLAIMED:
-                    claimed = True
-                elif event is LOOK_BACK:
-                    format_.look_back(block.lines_above(place, format_.looks_past_blanks))
-                else:
-                    said.append((event, place))
-                    spoke = True
-                    if type(event) in Aftermath.FOLLOWED:
-                        self._aftermath.note(event, place)
-        except Exception as error:
-            said.append((self._set_aside(number, error), place))
-            spoke = True
-        if spoke:
-            self.matches[format_.name] += 1
-            self._last_place = place
-            claimed |= format_.claims
-        return claimed
+        place, held, patience, claimed = line.place, 0, 0, False
+        followed = self._aftermath.watches
+        if self._holds:
+            held, patience = self._take_hold(place.origin.label)
+            mask |= held
+            if held and place.origin.label in followed:
+                said += zip(self._aftermath.read(line), repeat(place))
+        for number in _bits(mask & self._working):
+            format_ = self.formats[number]
+            if claimed and format_.general:
+                if held >> number & 1 and patience > 0:  # it is still owed a line
+                    self._hold(place, number, min(patience, _PATIENCE_WHEN_OWED))
+                continue
+            spoke = False
+            try:
+                for event in format_.parse(line):
+                    if event is KEEP_READING:
+                        self._hold(place, number)
+                    elif event is CLAIMED:
+                        claimed = True
+                    elif event is LOOK_BACK:
+                        format_.look_back(block.lines_above(place, format_.looks_past_blanks))
+                    else:
+                        said.append((event, place))
+                        spoke = True
+                        if type(event) in FOLLOWED:
+                            self._aftermath.note(event, place)
+            except Exception as error:
+                said.append((self._set_aside(number, error), place))
+                spoke = True
+            if spoke:
+                self._matches[number] += 1
+                self._last_place = place
+                claimed = claimed or format_.claims
+        if followed and place.origin.label in followed:
+            self._hold(place, len(self.formats))
 
     def _set_aside(self, number: int, error: Exception) -> Event:
         self._working &= ~(1 << number)
         return own_fault(f"set the {self.formats[number].name} format aside", error)
 
     def _hold(self, place: Place, number: int, patience: int | None = None) -> None:
-        writer = place.origin.label
-        if writer in self._holds or len(self._holds) < caps.RANKS:
-            mask, deadline = self._holds.get(writer, (0, 0))
-            patience = patience or _PATIENCE + 2 * len(self._holds)
-            deadline = max(deadline, self._lines_while_holding + patience)
-            self._holds[writer] = (mask | 1 << number, deadline)
-            self._last_place = place
+        writer, holds = place.origin.label, self._holds
+        deadline = self._lines_while_holding + (patience or _PATIENCE + 2 * len(holds))
+        if earlier := holds.get(writer):
+            holds[writer] = (earlier[0] | 1 << number, max(earlier[1], deadline))
+        elif len(holds) < caps.RANKS:
+            holds[writer] = (1 << number, deadline)
+        else:
+            return
+        self._last_place = place
 
-    def _take_hold(self, line: Line) -> tuple[int, int]:
-        """The formats that waited for this line, and for how many more they would have."""
-        self._lines_while_holding += 1
-        mask, due = self._holds.pop(line.place.origin.label, (0, 0))
-        while self._holds:
-            writer, (_, deadline) = next(iter(self._holds.items()))
-            if deadline > self._lines_while_holding:
-                break
-            del self._holds[writer]
-        return mask, due - self._lines_while_holding
+    def _take_hold(self, writer: str) -> tuple[int, int]:
+        """The formats that waited for this writer's line, and for how many more they would have."""
+        holds = self._holds
+        self._lines_while_holding = now = self._lines_while_holding + 1
+        mask, due = holds.pop(writer, (0, 0))
+        while holds and holds[oldest := next(iter(holds))][1] <= now:
+            del holds[oldest]
+        return mask, due - now
 
     def _join_pieces(self, raw: bytes) -> bytes:
         """The whole line once its last piece is here; until then nothing."""

@@ -14,6 +14,8 @@ SKIM_BYTES = 512 << 10
 _HEAD_BYTES = 64 << 10
 _LEAST_END_BYTES = 96 << 10
 _PARTS_OF_THE_END = 4
+# What is made of so much stays in the processor's cache, and needs no fresh pages.
+_PIECE_BYTES = 64 << 10
 # Looking for routine costs a tenth of reading, so it is done less often where there is little.
 _PARTS_OF_A_YIELD = 16
 _BLOCKS_PER_TRY = 3
@@ -81,7 +83,8 @@ class Reader:
         if self._barren < _BLOCKS_PER_TRY or self._barren % _BLOCKS_PER_TRY == 0:
             jumped = _skim(block, self._settled)
         else:
-            self._settled.feed(block)
+            for at in range(0, len(block), _PIECE_BYTES):
+                self._settled.feed(block[at : at + _PIECE_BYTES])
         self._skim_pays = jumped > len(block) // 2
         self._barren = 0 if jumped > len(block) // _PARTS_OF_A_YIELD else self._barren + 1
 

@@ -8,6 +8,8 @@ Literals = tuple[tuple[str, ...], ...]
 Hit = tuple[int, int, int]
 """A segment's start and end, and a bit for each entry of the Literals that it matched."""
 
+_LF = ord("\n")  # a number is found with less ado than bytes
+
 
 class Scanner:
     def __init__(self, literals: Literals, mutes: tuple[str, ...], unmuted: int) -> None:
@@ -25,27 +27,25 @@ class Scanner:
 
     def hits(self, segments: bytes) -> list[Hit]:
         """Each of `segments` ends with an LF."""
-        masks, muted, unmuted = self._masks, self._muted, self._unmuted
+        masks, muted, always = self._masks, self._muted, self._always
+        find, rfind = segments.find, segments.rfind
         hits: list[Hit] = []
         start = end = mask = 0
-        for word, at, _ in self._search(segments):
+        found = self._search(segments)
+        found.append((0, len(segments), 0))  # which closes the last segment
+        for word, at, _ in found:
             if at < end:
                 mask |= masks[word]
                 continue
-            if mask:
-                hits.append((start, end, mask))
-            start = segments.rfind(b"\n", 0, at) + 1
-            end = segments.find(b"\n", at)
+            if mask >= muted:
+                if (mask := (mask | always) & self._unmuted) or always:
+                    hits.append((start, end, mask))
+            elif mask:
+                hits.append((start, end, mask | always if always else mask))
+            start = rfind(_LF, 0, at) + 1
+            end = find(_LF, at)
             mask = masks[word]
-        if mask:
-            hits.append((start, end, mask))
-        if self._always:
-            hits = self._with_every_segment(segments, hits)
-        return [
-            hit if hit[2] < muted else (*hit[:2], hit[2] & unmuted)
-            for hit in hits
-            if hit[2] < muted or hit[2] & unmuted
-        ]
+        return self._with_every_segment(segments, hits) if always else hits
 
     def mask(self, raw: bytes) -> int:
         return next((mask for _, _, mask in self.hits(raw + b"\n")), 0)
@@ -54,8 +54,8 @@ class Scanner:
         masks = {start: mask for start, _, mask in hits}
         every, start = [], 0
         while (end := segments.find(b"\n", start)) >= 0:
-            if end > start:
-                every.append((start, end, masks.get(start, 0) | self._always))
+            if end > start and (mask := masks.get(start, self._always)):
+                every.append((start, end, mask))
             start = end + 1
         return every
 

@@ -122,7 +122,7 @@ class Shapes:
         at = 0
         for each in new:
             at = letters.index(each, at)
-            line = block.line(lengths[at] + at, lengths[at + 1] + at)
+            line = block.line(start := lengths[at] + at, block.raw[start : lengths[at + 1] + at])
             shape = self._by_letters[each] = shape_of(line) if line else None
             self._remembered += len(each) + 100
             if line and shape is not None and shape not in self.kept:

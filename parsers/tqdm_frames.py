@@ -12,6 +12,7 @@ LITERALS = ("%|", "/s]", "/s,", "s/it", "<?,", " [00:", *(f"{digit}s/" for digit
 """Every frame holds one of these."""
 
 _COUNT = r"\d{1,15}(?:\.\d{1,18})?[kMGTPE]?"
+_CLOCK = r"[0-9]{1,6}+:[0-9][0-9](?::[0-9][0-9]|)"
 _FRAME = re.compile(
     rf"""
     (?=\d)(?<![\d./])
@@ -26,6 +27,12 @@ _FRAME = re.compile(
       | (?(percent)|(?!)) )                     # a frame that was cut short still has its count
     """,
     re.VERBOSE,
+)
+# Nearly every frame is alone on its line, whole, and counts items. Those need no search.
+_USUAL = re.compile(
+    rf"([^\[%]*+)%\|[^|]{{0,400}}+\| *+([0-9]{{1,15}}+)/([0-9]{{1,15}}+)"
+    rf" \[({_CLOCK})<({_CLOCK}), *+"
+    r"([0-9]{1,15}+\.[0-9]{1,18}+)(?:it/s|(s/it))(?:\]|, ([^\[\]]*+)\])"
 )
 _ELAPSED = re.compile(rf" \[{CLOCK}")
 _SCALE = {"k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12, "P": 1e15, "E": 1e18}
@@ -47,6 +54,14 @@ class Frame(Struct, frozen=True, gc=False):
 @lru_cache(maxsize=2)
 def frames(text: str) -> tuple[Frame, ...]:
     """The frames in a line. There are several where the CRs were lost."""
+    if usual := _USUAL.fullmatch(text):
+        lead, done, total, elapsed, remaining, rate, inverted, postfix = usual.groups("")
+        label, _, percent = lead.rpartition(" ")
+        if percent.isdecimal() and len(percent) <= len("100"):
+            label = label and label.strip(_AROUND_A_LABEL)[-caps.NAME :]
+            clocks, speed = (clock_seconds(elapsed), clock_seconds(remaining)), float(rate) or None
+            speed = 1 / speed if inverted and speed else speed
+            return (Frame(label, int(done), int(total), "it", *clocks, speed, postfix),)
     if "/" not in text or not ("%" in text or _ELAPSED.search(text)):  # the full search is dear
         return ()
     found, start = [], 0

@@ -19,13 +19,14 @@ _MAY_BE_WRAPPED = r"(?=[\[(\#|]|[\w./-]*+(?:[:=]|\ ++[\d|\[]))"
 
 # The last group that a wrapper closes says what it was. Each takes at most the one space that
 # it added, because indentation carries meaning in tracebacks and in pip's output.
+# `(?:x|)` is `(?:x)?` at a fraction of the cost.
 _WRAPPER = re.compile(
     rf"""
     {_MAY_BE_WRAPPED} (?:
-      (?:\[(?:titan\]\ )?)?{STAMP}\]?                                          # any timestamp
-      (?:\ (?:stdout|stderr)\ [FP]|\ [0-9a-f]{{2}}[OE](?=[\ +])\+?)?           # CRI, GitLab
+      (?:\[titan\]\ |\[|){STAMP}\]?+                                           # any timestamp
+      (?:\ std(?:out|err)\ [FP]|\ [0-9a-f][0-9a-f][OE](?=[\ +])\+?|)           # CRI, GitLab
       (?P<stamp>\ |$|(?=\[)|:\ )
-    | (?:P\d\ )?\ {{0,4}}(?P<task>\d{{1,4}}):(?:\ |$)                          # srun --label
+    | (?:P\d\ |)\ {{0,4}}+(?P<task>\d{{1,4}}+):(?:\ |$)                        # srun --label
     | \[rank(?P<rank>\d{{1,6}})\]:\ ?                                          # torch
     | [0-9a-f]{{8}}\ \[rank=(?P<determined>\d{{1,6}})\]\ \|\|(?:\ |$)              # Determined
     | (?:{_BRACKETED}|{_ASSIGNED}{_NOT_A_MATRIX})(?P<spelled>\d++)(?:/\d++)?+  # a script's own
@@ -60,22 +61,22 @@ _MENTION_REACH = 120
 
 def peel(text: str) -> tuple[str, Origin, float | None]:
     """The text inside the wrappers, its writer, and the outermost timestamp."""
-    origin, time, at = NO_ORIGIN, None, 0
-    for _ in range(_MOST_WRAPPERS):
-        found = _WRAPPER.match(text, at)
-        if found is None:
-            break
-        at = found.end()
-        kind = found.lastgroup
-        if kind == "stamp":
-            if time is None:
-                time = seconds_since_epoch(*found.group("minute", "second", "zone"))
-        elif kind == "pipes":
-            text = text.removesuffix("|").rstrip()
-        elif kind:
-            origin = _within(origin, kind, found[kind])
-    text = text[at:]
-    if not origin.certain and ("ank" in text or "ANK" in text):
+    origin, time = NO_ORIGIN, None
+    if found := _WRAPPER.match(text):
+        room = _MOST_WRAPPERS
+        while found:
+            kind, at = found.lastgroup, found.end()
+            if kind == "stamp":
+                if time is None:
+                    time = seconds_since_epoch(found[1], found[2], found[3])
+            elif kind == "pipes":
+                text = text.removesuffix("|").rstrip()
+            elif kind:
+                origin = _within(origin, kind, found[kind])
+            found = _WRAPPER.match(text, at) if (room := room - 1) else None
+        text = text[at:]
+    # One letter is found many times faster than three.
+    if (("k" in text and "ank" in text) or ("K" in text and "ANK" in text)) and not origin.certain:
         origin = _signed(origin, text)
     return text, origin, time
 

@@ -58,27 +58,35 @@ class Bar(Struct):
         return self.fraction == 1
 
     def advance(self, frame: Progress, place: Place) -> None:
+        origin = place.origin
+        if before := self.writers.get(origin):
+            self.writers[origin] = (frame, place)
+        else:
+            self._admit(frame, place)
+        if origin == self.began.origin:
+            if before and _restarted(before[0], frame):
+                self._begin_again(place)
+            seconds = place.time if frame.elapsed is None else frame.elapsed
+            self.samples.note(Tick(frame.done, seconds, place.offset), frame.total, frame.rate)
+        if frame.depth > 0:
+            self.was_nested = True
+        self.frame = frame
+        self.place = place
+
+    def _admit(self, frame: Progress, place: Place) -> None:
         writers, origin = self.writers, place.origin
-        before = writers.get(origin)
         renamed = origin.rank is None or origin.node != self.place.origin.node
-        if not before and writers and renamed and _restarted(self.frame, frame):
+        if writers and renamed and _restarted(self.frame, frame):
             # A pod or a process was replaced. Whoever is still alive will draw again.
             writers.clear()
-            self.passes, self.began, self.samples = self.passes + 1, place, ProgressSamples()
-        if before or len(writers) < caps.RANKS:
+            self._begin_again(place)
+        if len(writers) < caps.RANKS:
             writers[origin] = (frame, place)
         else:
             self.ranks_left_out = True
-        if origin == self.began.origin:
-            if before and _restarted(before[0], frame):
-                self.passes += 1
-                self.began = place
-                self.samples = ProgressSamples()
-            seconds = place.time if frame.elapsed is None else frame.elapsed
-            self.samples.note(Tick(frame.done, seconds, place.offset), frame.total, frame.rate)
-        self.was_nested |= frame.depth > 0
-        self.frame = frame
-        self.place = place
+
+    def _begin_again(self, place: Place) -> None:
+        self.passes, self.began, self.samples = self.passes + 1, place, ProgressSamples()
 
 
 def _restarted(before: Progress, now: Progress) -> bool:
@@ -100,19 +108,17 @@ class Bars(Section):
     items: Capped[_Key, Bar] = field(default_factory=lambda: Capped(caps.BARS, "bars"))
 
     def apply(self, event: Progress | BarDismissed, place: Place) -> None:
-        if isinstance(event, BarDismissed):
+        if not isinstance(event, Progress):
             if (newest := self.items.newest()) and newest.place == place:
                 self.items.popitem()
             return
         key = (event.label, event.total, event.depth)
-        bar = (
-            self.items.get(key)
-            or self._take_renamed(event, place)
-            or self._take_nested_again(event)
-            or Bar(event, place, place)
-        )
+        if bar := self.items.pop(key, None):
+            self.items[key] = bar
+        else:
+            bar = self._take_renamed(event, place) or self._take_nested_again(event)
+            bar = self.items.put(key, bar or Bar(event, place, place))
         bar.advance(event, place)
-        self.items.put(key, bar)
 
     def may_skim(self, skimmed: Skimmed) -> bool:
         bar, frames = self.items.newest(), skimmed.frames

@@ -42,7 +42,13 @@ class ProgressSamples(Struct):
     def note(self, tick: Tick, total: float | None, stated_rate: float | None = None) -> bool:
         """True if this tick shows that the bar began with a leap."""
         ticks = self.ticks
-        if ticks and _is_a_later_redraw(tick, ticks[-1]):
+        last = ticks[-1] if ticks else None
+        # A count keeps the time at which it was reached. Within a second, frames may be skipped.
+        if (
+            last
+            and tick.done == last.done
+            and (tick.seconds is None or tick.seconds != last.seconds)
+        ):
             return False
         grain = total if len(ticks) > 2 else None
         if len(ticks) > 1 and _percent(ticks[-1].done, grain) == _percent(tick.done, grain):
@@ -81,11 +87,6 @@ class ProgressSamples(Struct):
         self.head_start = leap
         del self.ticks[0]
         return True
-
-
-def _is_a_later_redraw(tick: Tick, last: Tick) -> bool:
-    """A count keeps the time at which it was reached. Within a second, frames may be skipped."""
-    return tick.done == last.done and (tick.seconds is None or tick.seconds != last.seconds)
 
 
 def _percent(done: float, total: float | None) -> int:

@@ -1,7 +1,7 @@
 """Quantization runs, layer by layer."""
 
 from copy import copy
-from typing import Self
+from typing import Self, final
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -57,6 +57,7 @@ def _fit_to_keep(fact: str, value: str | float | None) -> str | float | None:
     return plausible(value)
 
 
+@final
 class RunDescribed(Event, frozen=True):
     """News of the tool's current run. `fresh` begins another one; a new phase, another pass."""
 
@@ -70,6 +71,7 @@ class RunDescribed(Event, frozen=True):
     """Here and below: where the log said it, if that is an earlier line."""
 
 
+@final
 class RunContinued(Event, frozen=True):
     """The tool's run only seemed to be over; or `with_earlier`, only seemed to be a new one."""
 
@@ -206,7 +208,7 @@ class Quantizations(Section):
                 self.script_is_chatter = self._overlaps_a_tool(event.place or place)
             if self.script_is_chatter:
                 return
-        if isinstance(event, RunContinued):
+        if type(event) is RunContinued:
             self._continue(event)
             return
         place = event.place or place
@@ -214,14 +216,14 @@ class Quantizations(Section):
         self._drop_chatter_of(run)
         if place.offset >= run.place.offset:
             run.place = place
-        if isinstance(event, RunDescribed):
+        if type(event) is RunDescribed:
             run.describe(event)
             return
         if (layer := run.enter(event.layer, place)) is None:
             self.layers_left_out += 1
             return
         layer.path = event.path or layer.path
-        if isinstance(event, LayerQuantized):
+        if not isinstance(event, TensorQuantized):
             layer.own.learn(event.figures)
             layer.stated_count = event.tensor_count or layer.stated_count
             layer.done = event.done
@@ -261,9 +263,8 @@ class Quantizations(Section):
 
     def _drop_chatter_of(self, run: Run) -> None:
         """A known tool that goes on after a script seemed to begin wrote that script's lines."""
-        key, newest = next(reversed(self.runs.items()))
-        if newest.tool == UNKNOWN_TOOL != run.tool and not run.finished:
-            del self.runs[key]
+        if next(reversed(self.runs.values())).tool == UNKNOWN_TOOL != run.tool and not run.finished:
+            self.runs.popitem()
             self.script_is_chatter = True
 
     def _continue(self, event: RunContinued) -> None:
@@ -281,13 +282,13 @@ class Quantizations(Section):
 
     def _run_for(self, event: _News) -> Run | None:
         """The run that this is news of, or None if it begins another."""
-        described = event if isinstance(event, RunDescribed) else None
+        described = event if type(event) is RunDescribed else None
         for run in reversed(self.runs.values()):
             if event.tool in run.helpers and not (described and described.helpers):
                 closing = described and not described.fresh
                 return run if closing or not run.finished else None
             if run.tool == event.tool:
-                if isinstance(event, RunDescribed):
+                if type(event) is RunDescribed:
                     return None if event.fresh else run
                 return None if run.finished and event.layer else run
         return None

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterable
-from copy import copy
 from typing import NamedTuple
 
 from msgspec import Struct, field
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
@@ -37,10 +36,14 @@ class Figures(Struct):
 
     def __post_init__(self) -> None:
         """An error that is no number is news; a size or a time like that is not."""
-        self.bytes_before = plausible(self.bytes_before)
-        self.bytes_after = plausible(self.bytes_after)
-        self.bits = plausible(self.bits)
-        self.seconds = plausible(self.seconds)
+        if self.bytes_before is not None:
+            self.bytes_before = plausible(self.bytes_before)
+        if self.bytes_after is not None:
+            self.bytes_after = plausible(self.bytes_after)
+        if self.bits is not None:
+            self.bits = plausible(self.bits)
+        if self.seconds is not None:
+            self.seconds = plausible(self.seconds)
 
     def __bool__(self) -> bool:
         return any(value is not None for value in astuple(self))
@@ -50,9 +53,9 @@ class Figures(Struct):
         return any(None not in pair for pair in pairs)
 
     def learn(self, news: "Figures") -> None:
-        for name in self.__struct_fields__:
-            if (value := getattr(news, name)) is not None:
-                setattr(self, name, value)
+        for at, value in enumerate(astuple(news)):
+            if value is not None:
+                setattr(self, self.__struct_fields__[at], value)
 
 
 class Tensor(Struct):
@@ -138,7 +141,7 @@ class Layer(Struct):
             return self._note_expert(expert, news, place, count)
         if len(self.tensors) >= caps.TENSORS_PER_LAYER:
             return None
-        tensor = self.tensors[name] = Tensor(name, copy(news), False, place, count)
+        tensor = self.tensors[name] = Tensor(name, replace(news), False, place, count)
         return tensor
 
     def _note_expert(

@@ -67,10 +67,9 @@ class Lessons:
 
     def read(self, rows: range) -> None:
         """Has the reader read these rows, and learns from what it made of them."""
-        page, matches = self._page, self._parser.matches
-        before = dict(matches)
+        page, before = self._page, self._parser.matches
         said = self._reader.feed(page.text(rows.start, rows.stop))
-        routine = all(name in self._routine for name, _ in matches.items() - before.items())
+        routine = self._routine >= (self._parser.matches - before).keys()
         by_offset: dict[int, list[Said]] = defaultdict(list)
         for each in said:
             by_offset[each[1].offset].append(each)

@@ -41,7 +41,10 @@ from jobwatch.model.training import Trained, TrainingPlanned
 _Key = tuple[Task, float | None]
 """A bar is known by its total, since its label may change with every frame."""
 _TRAINING: _Key = (Task.TRAINING, None)
-_QUANTIZED = (TensorQuantized, LayerQuantized)
+_QUANTIZING: _Key = (Task.QUANTIZING, None)
+_SERVING: _Key = (Task.SERVING, None)
+_FETCHING: _Key = (Task.FETCHING, None)
+_BAR = Task.BAR  # an enum is slow to give out its members
 
 
 class Evidence(Section):
@@ -82,17 +85,18 @@ class Evidence(Section):
         return max((work.place for work in works), key=lambda place: place.offset, default=None)
 
     def apply(self, event: Event, place: Place) -> None:
-        if isinstance(event, Progress):
+        # The frequent kinds come first, and by their type: an `isinstance` that fails is dear.
+        if type(event) is Progress:
             self._note_frame(event, place)
-        elif isinstance(event, Trained):
+        elif type(event) is Trained:
             self._note_training(event, place)
-        elif isinstance(event, _QUANTIZED):
-            self._note_report(Task.QUANTIZING, place)
+        elif type(event) is TensorQuantized or type(event) is LayerQuantized:
+            self._note_report(_QUANTIZING, place)
+        elif type(event) is DownloadAdvanced:
+            self._moving(_FETCHING, place).place = place
         elif isinstance(event, Serving):
             self.server_up = self.server_up or place
-            self._note_report(Task.SERVING, place)
-        elif isinstance(event, DownloadAdvanced):
-            self._moving((Task.FETCHING, None), place).place = place
+            self._note_report(_SERVING, place)
         elif isinstance(event, Failed):
             self._note_error(Error.of(event, place), event.revises)
         elif isinstance(event, WentOn):
@@ -175,15 +179,17 @@ class Evidence(Section):
         self.planned = None
 
     def _note_frame(self, frame: Progress, place: Place) -> None:
-        key, done = (Task.BAR, frame.total), frame.done
+        key, done, rank = (_BAR, frame.total), frame.done, place.origin.rank
         work = self._works.get(key)
         before = work.position[1] if work else max(done - 1, 0)
         # A bar draws itself once more as its process dies, and unlabelled ranks are out of step.
         moved = not work or done > before or (done < before and self._began_again(work, done))
-        if self._is_news(key, place.origin.rank, moved):
+        if moved if rank is None else self._is_news(key, rank, moved):
             work = self._moving(key, place)
-            work.drawn += done - before if done >= before else done
-            work.restarts += done < before
+            if done >= before:
+                work.drawn += done - before
+            else:
+                work.drawn, work.restarts = work.drawn + done, work.restarts + 1
             work.label, work.unit, work.total = frame.label, frame.unit, frame.total
             work.move_to((0, done), frame.elapsed, place)
 
@@ -193,10 +199,11 @@ class Evidence(Section):
             isinstance(last, Stretch) and work.number in last.works
         )
 
-    def _note_report(self, task: Task, place: Place) -> None:
-        work = self._works.get((task, None))
-        if self._is_news((task, None), place.origin.rank, not work or work.place != place):
-            work = self._moving((task, None), place)
+    def _note_report(self, key: _Key, place: Place) -> None:
+        work, rank = self._works.get(key), place.origin.rank
+        moved = not work or work.place.offset != place.offset or work.place != place
+        if moved if rank is None else self._is_news(key, rank, moved):
+            work = self._moving(key, place)
             work.reports += 1
             work.move_to((0, 0), place.time, place)
 
@@ -285,8 +292,9 @@ class Evidence(Section):
         self.entries.insert(max(earlier, default=0), self.entries.pop())
 
     def _note_what_followed(self, went_on: WentOn) -> None:
+        offset = went_on.after.offset
         for at, entry in enumerate(self.entries):
-            if not isinstance(entry, Stretch) and entry.place.offset == went_on.after.offset:
+            if type(entry) is not Stretch and entry.place.offset == offset:
                 self.entries[at] = replace(entry, followed_by=went_on)
 
     def _append(self, entry: Entry) -> None:

@@ -1,5 +1,7 @@
 """What the record of evidence is made of, and what it gives up first when it is full."""
 
+from typing import final
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -79,6 +81,7 @@ class Remark(Struct, frozen=True):
         return mine == said
 
 
+@final
 class Stretch(Struct):
     """The work that moved between two other entries, as it stood at the end."""
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from msgspec.structs import astuple
-
 from jobwatch import lazy_re as re
 from jobwatch.model.bars import Progress
 from jobwatch.model.section import Event
@@ -59,6 +57,7 @@ class Tqdm(Format):
     )
 
     def parse(self, line: Line) -> Iterator[Event]:
-        for frame in frames(line.text):
-            label, done, total, unit, elapsed, remaining, rate, _ = astuple(frame)
-            yield Progress(label, done, total, unit, elapsed, remaining, rate, line.depth)
+        for it in frames(line.text):
+            yield Progress(
+                it.label, it.done, it.total, it.unit, it.elapsed, it.remaining, it.rate, line.depth
+            )

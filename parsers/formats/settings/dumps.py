@@ -14,10 +14,8 @@ from jobwatch.parsers.formats.settings.dumps_examples import EXAMPLES
 from jobwatch.parsers.formats.settings.nesting import KEY, OPENING, Nest
 from jobwatch.parsers.formats.settings.rows import Outline, Row, row_of
 from jobwatch.parsers.line import Line
-from jobwatch.parsers.outline import whatever_the_digits
 
 _START = re.compile(rf"(?<![\w.])(?:(?P<opening>{OPENING})|(?=[A-Za-z_][\w.]{{0,120}}+=[^= ]))")
-_SIGN_OF_PAIRS = re.compile(r"[=({]")  # far quicker to look for
 _OPENING = re.compile(OPENING)
 # lm-eval's `hf (pretrained=...)`, and what `print(f"{server_args=}")` gives.
 _CALLED = re.compile(
@@ -35,8 +33,9 @@ _RULE = re.compile(r"[-=+*_#~|:─-╿ ]+|#.*")
 _WORD = re.compile(r"[^\s=*#:-]+")
 _NO_HEADING = re.compile(r"(?i)\d[\d,.]{2}|\bend\b|positional|optional|^options:|not |unused|sav")
 _SET_OFF = re.compile(r":\W*$|[-=*#~─━<]{2}$|^\[[^\]]+\]$")
-_NO_ROW = re.compile(r"(?:Warning|Error|Exception|WARNING|ERROR| version)$")
-_CODE_OR_PROSE = re.compile(r"\w\.\w+\(|(?:\S+ ){6}")
+_NO_ROW = ("Warning", "Error", "Exception", "WARNING", "ERROR", " version")
+_CALL = re.compile(r"\.(?<=\w\.)\w++\(")
+_PROSE = re.compile(r" (?<=\S )(?:\S++ ){5}")
 _COLUMNS = re.compile(r"(?i)values?")
 _TAG = re.compile(
     r"Overriding: |(?i:\[(?:config|cfg|args|hparams|settings)\] ++)(?=\S++$|\w++ ?[:=] \S++$)"
@@ -67,23 +66,25 @@ class _Block(Struct):
     def is_stale(self, place: Place) -> bool:
         return place.line - self.last_line > (_GAP_AMONG_WRITERS if place.origin.label else _GAP)
 
-    def said(self, values: dict[str, str], place: Place) -> Iterator[SettingsStated]:
+    def said(self, values: dict[str, str], place: Place) -> list[SettingsStated]:
         """Without a heading, rows are held back until their names show what they are."""
-        settings = {n: value for n, value in values.items() if not words.is_a_result(n, value)}
-        self.has_result, values = len(settings) < len(values), settings
+        self.has_result = any(map(words.is_a_result, values, values.values()))
+        if self.has_result:
+            values = {n: value for n, value in values.items() if not words.is_a_result(n, value)}
         if not values:
-            return
+            return []
         if self.believed:
-            yield SettingsStated(values)
-            return
-        self.held = [*self.held[-_MOST_HELD:], SettingsStated(values, place=place)]
+            return [SettingsStated(values)]
+        del self.held[:-_MOST_HELD]
+        self.held.append(SettingsStated(values, place=place))
         self.usual += sum(map(words.is_usual, values))
         if self.usual > 1 and sum(len(each.values) for each in self.held) >= _SURE_ROWS:
-            yield from self.believe()
+            return self.believe()
+        return []
 
-    def believe(self) -> Iterator[SettingsStated]:
-        yield from self.held
-        self.believed, self.held = True, []
+    def believe(self) -> list[SettingsStated]:
+        held, self.believed, self.held = self.held, True, []
+        return held
 
 
 class Dumps(Format):
@@ -117,7 +118,7 @@ class Dumps(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         place, message, writer = line.place, line.message, line.place.origin.label
-        if "│" in message or "──" in message:
+        if not message.isascii() and ("│" in message or "──" in message):
             message = _without_tree(message)
         message = message.removeprefix("wandb: ")
         text = message.lstrip()
@@ -130,9 +131,10 @@ class Dumps(Format):
             if block and not block.believed and block.outline and block.outline.count:
                 self._headless = block, text, indent
                 yield LOOK_BACK
-        yield from said
-        if any(not each.in_passing for each in said) and not (block and block.has_result):
-            yield CLAIMED
+        if said:
+            yield from said
+            if not (said[0].in_passing or (block and block.has_result)):  # such a one comes alone
+                yield CLAIMED
         if block and (block.outline or (block.nest and block.nest.path)):
             blocks = self._blocks
             if len(blocks) == _MOST_WRITERS:
@@ -147,8 +149,12 @@ def _is_like(row: Row, other: Row) -> bool:
     """`Loading: the weights` is a message that happens to stand above `lr: 0.1`."""
     spelled_alike = row.name[0].isupper() == other.name[0].isupper()
     spelled_alike &= " " not in row.name or row.name[0].isupper()
-    is_message = _NO_ROW.search(row.name) or _CODE_OR_PROSE.search(row.value)
+    is_message = row.name.endswith(_NO_ROW) or _is_code_or_prose(row.value)
     return row.joint == other.joint and spelled_alike and not is_message
+
+
+def _is_code_or_prose(value: str) -> bool:
+    return bool(("(" in value and _CALL.search(value)) or (" " in value and _PROSE.search(value)))
 
 
 def _without_tree(text: str) -> str:
@@ -163,14 +169,13 @@ def _without_tree(text: str) -> str:
 
 
 def _open(text: str, indent: int, place: Place) -> tuple[_Block | None, list[SettingsStated]]:
-    block = _Block(place.line, believed=False)
     tag = _TAG.match(text)
     if tag and not _PAIRS.search(text) and (row := row_of(text[tag.end() :])) and row.value:
         return None, [SettingsStated({row.name: row.value})]
     if (start := _start_of_pairs(text, indent)) is not None:
-        at, bracketed, block.believed = start
-        block.nest = Nest()
-        values = block.nest.read(text[at:]) or {}
+        at, bracketed, believed = start
+        block = _Block(place.line, believed, nest := Nest())
+        values = nest.read(text[at:]) or {}
         if _LM_EVAL in text:  # its own options follow the model's bracket
             values |= Nest().read(text[text.index(_LM_EVAL) + 1 :]) or {}
         if not bracketed:
@@ -181,31 +186,30 @@ def _open(text: str, indent: int, place: Place) -> tuple[_Block | None, list[Set
         reports = sum(words.is_a_report(*pair) for pair in values.items())
         if not block.believed and reports * _PAIRS_FOR_A_REPORT > len(values):
             return None, []
-        if (said := list(block.said(values, place))) or bracketed:
+        if (said := block.said(values, place)) or bracketed:
             return block, said
-        block = _Block(place.line, believed=False)
-    block.outline = Outline()
     if _is_heading(text) or _TABLE_HEADING.fullmatch(text):
-        block.believed = True
-        return block, []
+        return _Block(place.line, believed=True, outline=Outline()), []
     row = row_of(text)
     if row and (
         row.joint == "." or words.is_usual(row.name) or (not row.value and " " not in text)
     ):
-        return block, _take(block, block.outline, row, indent, place) or []
+        block = _Block(place.line, believed=False, outline=(outline := Outline()))
+        return block, _take(block, outline, row, indent, place) or []
     return None, []
 
 
 def _start_of_pairs(text: str, indent: int) -> tuple[int, bool, bool] | None:
     """Where they begin, whether a bracket opens them, and whether the words before vouch for them."""
-    if called := _CALLED.match(text):
+    signs = "=" in text or "(" in text or "{" in text  # far quicker to look for
+    if signs and (called := _CALLED.match(text)):
         return called.end(), True, True
-    found = _START.search(text, 0, 2 * _LONGEST_LEAD) if _SIGN_OF_PAIRS.search(text) else None
+    found = _START.search(text, 0, 2 * _LONGEST_LEAD) if signs else None
     at, opening = (found.end(), found["opening"] or "") if found else (0, "")
     lead = text[: found.start()] if found else ""
     if not found:
         head, _, rest = text.partition(": ")
-        if not (words.HEADING.search(head) and _PAIRS.match(rest)):
+        if not (rest and _PAIRS.match(rest) and words.HEADING.search(head)):
             return (0, False, False) if _PAIRS.match(text) else None
         lead, at = head, len(head) + 2
     if len(lead) > _LONGEST_LEAD or (indent > 1 and "(" in opening):
@@ -216,15 +220,18 @@ def _start_of_pairs(text: str, indent: int) -> tuple[int, bool, bool] | None:
     return at, bool(opening), bool(named)
 
 
-@whatever_the_digits
 def _is_heading(text: str) -> bool:
     """`Hyperparameters:` or `==== Training configuration ====`, but no sentence about them."""
-    if len(text) > _LONGEST_LEAD or not words.HEADING.search(text) or _NO_HEADING.search(text):
+    if len(text) > _LONGEST_LEAD:
         return False
-    own = _WORD.findall(text)
-    if _SET_OFF.search(text):
-        return len(own) <= _MOST_HEADING_WORDS
-    return len(own) <= 2 and text.replace(" ", "").isalpha()
+    if not text[-1:].isalnum() and _SET_OFF.search(text):
+        most_words = _MOST_HEADING_WORDS
+    elif text.replace(" ", "").isalpha():
+        most_words = 2
+    else:
+        return False
+    named = words.HEADING.search(text) and not _NO_HEADING.search(text)
+    return bool(named) and len(_WORD.findall(text)) <= most_words
 
 
 def _continue(block: _Block, text: str, indent: int, place: Place) -> list[SettingsStated] | None:
@@ -232,12 +239,12 @@ def _continue(block: _Block, text: str, indent: int, place: Place) -> list[Setti
     outline = block.outline
     if block.nest and block.nest.path:
         values = block.nest.read(text)
-        return None if values is None else list(block.said(values, place))
+        return None if values is None else block.said(values, place)
     if outline is None:
         return None
     if not outline.count and (opening := _OPENING.match(text)):
         block.nest, block.outline = Nest(), None
-        return list(block.said(block.nest.read(text[opening.end() :]) or {}, place))
+        return block.said(block.nest.read(text[opening.end() :]) or {}, place)
     if _RULE.fullmatch(text):
         closes = outline.count and not text.startswith(("# ", "|", "+", "├", "│"))
         return None if closes else []
@@ -248,10 +255,10 @@ def _continue(block: _Block, text: str, indent: int, place: Place) -> list[Setti
         row is None or (_PAIRS.match(text) and not _OPENING.match(row.value))
     ):
         block.outline, values = None, Nest().read(text) or {}
-        return list(block.said(values, place)) if len(values) > 1 else None
+        return block.said(values, place) if len(values) > 1 else None
     if row is None:
         items = outline.take_item(text)
-        return None if items is None else list(block.said(items, place))
+        return None if items is None else block.said(items, place)
     return _take(block, outline, row, indent, place)
 
 
@@ -266,21 +273,27 @@ def _take(
         not amid_a_dump and words.is_a_report(row.name, row.value)
     ):
         return None
-    if _NO_ROW.search(row.name) or row.value.startswith(("[NO]", "[YES]")):  # DeepSpeed's self-test
+    if row.name.endswith(_NO_ROW) or row.value.startswith(
+        ("[NO]", "[YES]")
+    ):  # DeepSpeed's self-test
         return None
-    if not block.believed and _CODE_OR_PROSE.search(row.value):
+    if not block.believed and _is_code_or_prose(row.value):
         return None
     name = outline.take(row, indent)
-    if opening := _OPENING.match(row.value):
+    if ("(" in row.value or "{" in row.value) and (opening := _OPENING.match(row.value)):
         block.nest = Nest([f"{name}."])
-        return list(block.said(block.nest.read(row.value[opening.end() :]) or {}, place))
+        return block.said(block.nest.read(row.value[opening.end() :]) or {}, place)
     if not row.value:
         return []
-    value, *columns = _NEXT_COLUMN.split(row.value)
-    beside = {each.name: each.value for each in map(row_of, columns) if each}
-    said = list(block.said({name: value} | beside, place))
-    if not block.believed and row.joint == "." and outline.count >= _SURE_ROWS:
-        return list(block.believe())
-    if not block.believed and words.is_usual(name) and row.joint in ":=" and " " not in row.value:
+    values = {name: row.value}
+    if "  " in row.value:
+        values[name], *columns = _NEXT_COLUMN.split(row.value)
+        values |= {each.name: each.value for each in map(row_of, columns) if each}
+    said = block.said(values, place)
+    if block.believed:
+        return said
+    if row.joint == "." and outline.count >= _SURE_ROWS:
+        return block.believe()
+    if row.joint in ":=" and " " not in row.value and words.is_usual(name):
         return [SettingsStated({name: row.value}, in_passing=True)]
     return said

@@ -11,9 +11,11 @@ OPENING = rf"(?:[A-Za-z_][\w.]{{0,80}}+(?:\(\{{?| \{{)|\{{) *+(?={KEY}|$)"
 _OPENING = re.compile(OPENING)
 _CLOSING = re.compile(r"[ ,]*+(?:\}\)|[)}])")
 _TOKEN = re.compile(
-    rf"""(?<!\w)(?:"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
-       | (?P<opens>[(\[{{]) | (?P<closes>[)\]}}])
-       | (?P<next>[,;|]\ *+(?={KEY.replace(" ", "[ ]")}|$|[)}}])|\ (?=[A-Za-z_][\w.]{{0,120}}+=(?!=)))""",
+    rf"""["'(\[{{)\]}},;|\ ]  # a search is quick only if one class of characters begins the pattern
+      (?: (?<=")(?<!\w")(?:[^"\\]++|\\.)*+" | (?<=')(?<!\w')(?:[^'\\]++|\\.)*+'
+        | (?<=[(\[{{])(?P<opens>) | (?<=[)\]}}])(?P<closes>)
+        | (?: (?<=[,;|])\ *+(?={KEY.replace(" ", "[ ]")}|$|[)}}])
+            | (?<=\ )(?=[A-Za-z_][\w.]{{0,120}}+=(?!=)) )(?P<next>) )""",
     re.VERBOSE,
 )
 _ENUM = re.compile(r"<\w+\.\w+: (.+)>")
@@ -76,10 +78,12 @@ class Nest(Struct):
 def plain(value: str) -> str:
     """Without its quotes, and without what differs between two runs that were set up alike."""
     value = value.strip()
-    if enum := _ENUM.fullmatch(value):
+    if value.isalnum():
+        return value
+    if value[:1] == "<" and (enum := _ENUM.fullmatch(value)):
         value = enum[1]
     if len(value) > 1 and value[0] == value[-1] and value[0] in "\"'":
         return value[1:-1]
     if value.startswith("{'") and value.endswith("'}") and ":" not in value:  # a set has no order
         return "{" + ", ".join(sorted(value[1:-1].split(", "))) + "}"
-    return _ADDRESS.sub("", value)
+    return _ADDRESS.sub("", value) if " at 0x" in value else value

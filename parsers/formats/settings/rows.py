@@ -8,7 +8,7 @@ from jobwatch.parsers.formats.settings.nesting import plain
 
 _NAME = r"[A-Za-z_][\w./-]{0,120}+(?: [\w.,&/()-]{1,30}+){0,8}?"
 _ROW = re.compile(
-    rf"""(?:[-*•>]\ ++|--|(?P<wall>[|│])\ *+)? (?P<name>{_NAME.replace(" ", "[ ]")})
+    rf"""(?:[-*•>]\ ++|--|(?P<wall>[|│])\ *+|) (?P<name>{_NAME.replace(" ", "[ ]")})
         (?: \ (?P<dots>\.{{2,200}}+)(?:\ ++|$) | \ *+(?P<sign>:(?=\ |$|\d)|=(?!=)|[|│])\ *+ | \ {{2,}}+ )
         (?P<value>.*)""",
     re.VERBOSE,
@@ -17,6 +17,7 @@ _REMARK = re.compile(r"\s+(?:#\s.*|\[default: .*\])$")
 _BAR = re.compile(r"\d+%\||\d+\w* \[\d+:\d\d")  # `epochs: 100%|██|`, `epochs: 3it [00:04`
 _MOST_WORDS = 5
 _DEEPEST = 16
+_LONGEST_VALUE = 4 * caps.SETTING
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -28,17 +29,19 @@ class Row(Struct, frozen=True, gc=False):
 
 def row_of(text: str) -> Row | None:
     found = _ROW.fullmatch(text)
-    if found is None or (found["sign"] != "=" and len(found["name"].split()) > _MOST_WORDS):
+    if found is None:
         return None
-    joint, value = "." if found["dots"] else found["sign"] or " ", found["value"]
-    if _BAR.match(value):
+    wall, name, dots, sign, value = found.groups()
+    if sign != "=" and " " in name and len(name.split()) > _MOST_WORDS:
         return None
-    if found["wall"]:
+    if ("%" in value or "[" in value) and _BAR.match(value):
+        return None
+    if wall:
         value = value.rstrip("|│")
-    value = value[: 4 * caps.SETTING]
+    value = value[:_LONGEST_VALUE]
     if "#" in value or "[default: " in value:
         value = _REMARK.sub("", value)
-    return Row(found["name"], joint, plain(value))
+    return Row(name, "." if dots else sign or " ", plain(value))
 
 
 class Outline(Struct):
@@ -65,7 +68,8 @@ class Outline(Struct):
         if not self.count:
             self._joint, self._indented = row.joint, indent > 0
         self.count += 1
-        self._has_phrases |= " " in row.name
+        if " " in row.name:
+            self._has_phrases = True
         parents = self._parents
         while parents and parents[-1][0] >= indent:
             parents.pop()
@@ -79,5 +83,5 @@ class Outline(Struct):
         """YAML's `- item`, as the list so far."""
         if not (self._parents and text.startswith("- ")):
             return None
-        self._items = f"{self._items}, {plain(text[2:])}".removeprefix(", ")[: 4 * caps.SETTING]
+        self._items = f"{self._items}, {plain(text[2:])}".removeprefix(", ")[:_LONGEST_VALUE]
         return {self._parents[-1][1]: f"[{self._items}]"}

@@ -10,12 +10,13 @@ from jobwatch.parsers.format import KEEP_READING, Example, Format
 from jobwatch.parsers.line import Line
 
 _NUMBER = r"\d{1,9}+\.\d(?:[\w.+!-]{0,60}\w)?"
+_DOTTED = re.compile(r"\.\d")
 _PACKAGE = r"[A-Za-z0-9][\w.-]{0,80}"
 _INSTALLED = "Successfully installed "
-_PINNED = re.compile(rf"(?:\+ )?({_PACKAGE})==(\d[\w.+!]{{0,60}})(?: \(from .*\))?")
+_PINNED = re.compile(rf"(?:\+ )?({_PACKAGE}+)==(\d[\w.+!]{{0,60}})(?: \(from .*\))?")
 _SATISFIED = re.compile(rf"Requirement already satisfied: ({_PACKAGE}).* \((\d[\w.+!]{{0,60}})\)")
 _LIST = re.compile(r"Package +Version(?: .*)?|# Name +Version +Build.*")
-_LISTED = re.compile(rf"({_PACKAGE}) ++(\d[\w.+!]{{0,60}})(?: +\S+){{0,2}}|-+(?: -+)+")
+_LISTED = re.compile(rf"({_PACKAGE}+) ++(\d[\w.+!]{{0,60}})(?: +\S+){{0,2}}|-+(?: -+)+")
 _KNOWN = (
     "python|pytorch|torch|torchvision|cuda|cudnn|nccl|rocm|driver|transformers|datasets|accelerate"
     "|peft|trl|deepspeed|vllm|tensorflow|jax|numpy|triton|ultralytics|lightning|flash.attn"
@@ -27,15 +28,16 @@ _ANNOUNCED = re.compile(
       ["']?(?:\ *+[:=]\ *+|\ \.{{3,80}}+\ |[\ -])["']?v?(?P<number>{_NUMBER})(?![\w/%]|\ ?[GM]i?B)""",
     re.VERBOSE | re.IGNORECASE,
 )
-# These speak of a version that is not the one in use.
+# These speak of a version that is not the one in use. Searched for in lower case.
 _ANOTHER = re.compile(
-    r"(?i)requir|recommend|upgrad|deprecat|remov|support|compatib|since|\bnew|latest|minimum|[<>]=|"
+    r"requir|recommend|upgrad|deprecat|remov|support|compatib|since|\bnew|latest|minimum|[<>]=|"
     r"install|download|collecting|error|warn|\bnot\b|expect|will|cached|found existing|built|pkgs/"
 )
 _NO_PACKAGE = frozenset(
     ("the", "with", "using", "in", "of", "to", "a", "model", "file", "current", "checkpoint")
 )
 _LLAMA_CPP = re.compile(r"\bbuild(?::| =) (\d{1,6} \([0-9a-f]{7,12}\))")
+_JOINTS = re.compile(r"[-_. ]+")
 _ALIASES = {"pytorch": "torch"}
 _LONGEST_LINE = 200
 
@@ -110,17 +112,18 @@ def _versions_in(text: str) -> list[tuple[str, str]]:
         return [(name, version) for name, _, version in split if name and version[:1].isdigit()]
     if one := _PINNED.fullmatch(text) or _SATISFIED.fullmatch(text):
         return [(one[1], one[2])]
-    if len(text) > _LONGEST_LINE or ("version" not in text.lower() and len(text.split()) > 12):
+    lower = text.lower()
+    if len(text) > _LONGEST_LINE or ("version" not in lower and len(text.split()) > 12):
         return []
-    if build := _LLAMA_CPP.search(text):
+    if "build" in text and (build := _LLAMA_CPP.search(text)):
         return [("llama-cpp", build[1])]
-    pairs = [(each["named"] or each["known"], each["number"]) for each in _ANNOUNCED.finditer(text)]
-    if not pairs or _ANOTHER.search(text):
+    if not _DOTTED.search(text) or _ANOTHER.search(lower):
         return []
+    pairs = [(each["named"] or each["known"], each["number"]) for each in _ANNOUNCED.finditer(text)]
     return [pair for pair in pairs if pair[0].lower() not in _NO_PACKAGE]
 
 
 def _canonical(name: str) -> str:
     """As PEP 503 spells it, so that pip's and uv's lists compare."""
-    name = re.sub(r"[-_. ]+", "-", name).lower()
+    name = _JOINTS.sub("-", name).lower()
     return _ALIASES.get(name, name)

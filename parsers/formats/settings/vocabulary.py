@@ -29,6 +29,7 @@ NAME_LITERALS = tuple(
         for end in (":", "=", " =", " :", "':", '":')
     )
 )
+_USUAL_ENDS = (*_USUAL.split(), "lr", "model", "bits", "_or_path", "_name")
 _USUAL_NAME = re.compile(
     r"(?:(?:num|n|max|train|eval|total|base|random|initial)_)?(?:\w+_(?=batch_size))?"
     rf"(?:{'|'.join(_USUAL.split())}|lr|model|bits)(?:_or_path|_name)?"
@@ -43,17 +44,21 @@ _DECIMAL = re.compile(r"\d+\.\d+(?: ?%)?")
 
 
 def is_usual(name: str) -> bool:
-    return bool(_USUAL_NAME.fullmatch(name.rpartition(".")[2].lower().replace(" ", "_")))
+    name = name.lower().replace(" ", "_")
+    return name.endswith(_USUAL_ENDS) and bool(_USUAL_NAME.fullmatch(name.rpartition(".")[2]))
 
 
 def is_a_result(name: str, value: str) -> bool:
     """A script's closing dict often holds its settings and its perplexity side by side."""
-    return bool(_DECIMAL.fullmatch(value) and _RESULT.fullmatch(name) and float(value.strip(" %")))
+    figure = "." in value and _DECIMAL.fullmatch(value)
+    return bool(figure and _RESULT.fullmatch(name) and float(value.strip(" %")))
 
 
 def is_a_report(name: str, value: str) -> bool:
     """`loss: 0.5` and `accuracy: 0.9` say how the job is going, not how it was set up."""
+    if not value[:1].isdigit():
+        return False
     if _PROGRESS.fullmatch(name):
-        return value[:1].isdigit()
+        return True
     measure = _DECIMAL.match(value) and measure_of(name)
     return bool(measure and not measure.is_vague and measure.end == len(name))

@@ -97,8 +97,11 @@ class Trainer(Format):
                 if not frame.label and frame.total and frame.unit == "it":
                     redrawn = line.place.line == self._dict_line + 1
                     self._dict_line = -1
-                    yield from self._frame(frame, frame.total, redrawn=redrawn)
-        if found := trainer_dict(text):
+                    if not frame.postfix and self._is_its_bar(frame, frame.total):
+                        # A quick bar skips frames, but is redrawn under each dict, at its step.
+                        step = _step(frame)
+                        yield replace(step, dates_the_last=True) if redrawn else step
+        if "{" in text and (found := trainer_dict(text)):
             self._dict_line = line.place.line
             yield from self._dict(found)
         elif text[-1] != "]" and any(sign in text for sign in _TRAINING_BEGINS):
@@ -106,29 +109,24 @@ class Trainer(Format):
             self._total = unfinished[-1].total if unfinished else self._total
             self._expecting_bar = not unfinished
 
-    def _frame(self, frame: Frame, total: float, *, redrawn: bool) -> Iterator[Event]:
-        if frame.postfix:  # Trainer's bar has none
-            return
-        self._drawn.pop(total, None)
-        self._drawn[total] = frame
-        if len(self._drawn) > _MOST_BARS:
-            del self._drawn[next(iter(self._drawn))]
-        if total != self._total:
-            self._note_opening(frame, total)
-        if self._expecting_bar:
-            self._total, self._expecting_bar = total, False
+    def _is_its_bar(self, frame: Frame, total: float) -> bool:
+        """Notes a frame that is drawn like Trainer's: with no label and no postfix."""
+        drawn = self._drawn
+        if drawn.pop(total, None) is None and len(drawn) >= _MOST_BARS:
+            del drawn[next(iter(drawn))]
+        drawn[total] = frame
         if total == self._total:
-            # A quick bar skips frames, but is redrawn under each dict, at the dict's step.
-            yield replace(_step(frame), dates_the_last=True) if redrawn else _step(frame)
-
-    def _note_opening(self, frame: Frame, total: float) -> None:
+            self._expecting_bar = False
+            return True
         if not frame.done:
-            self._openings = {
-                key: kept for key, kept in self._openings.items() if key in self._drawn
-            }
+            self._openings = {key: kept for key, kept in self._openings.items() if key in drawn}
             self._openings[total] = [frame]
-        elif len(opening := self._openings.get(total, [])) == 1:
+        elif (opening := self._openings.get(total)) and len(opening) == 1:
             opening.append(frame)
+        if not self._expecting_bar:
+            return False
+        self._total, self._expecting_bar = total, False
+        return True
 
     def _dict(self, text: str) -> Iterator[Event]:
         reading = read(text)
