@@ -297,6 +297,12 @@ def test_other_jobs_walk_over_layers_too(lines):
     assert runs_of("quantization=None\n" + layers(lines, 6)) == []
 
 
+def test_a_training_that_lists_its_modules_keeps_its_steps():
+    norms = layers("  norm h.{n}.mlp.fc1 0.25\n  norm h.{n}.mlp.fc2 0.25")
+    summary = summary_of("".join(f"iter {n}/9 | loss {n}.5\n{norms}" for n in (1, 2, 3)))
+    assert (summary["training"]["step"], summary["quantizations"]) == (3, [])
+
+
 def test_one_line_is_no_run():
     assert runs_of("Quantizing layer 3/32\n") == []
 
@@ -305,7 +311,7 @@ WORK = "Quantizing layer {n} mlp.fc1 error 1.5\nQuantizing layer {n} mlp.fc2 err
 
 
 @pytest.mark.parametrize(
-    "after", ["Evaluating on c4", "Saving model to out/", "Quantization done in 8s", "15.25"]
+    "after", ["Evaluating on c4", "Saving model to out/", "Quantization done in 8s", "15.25", "c4_ppl=9.5"]
 )
 def test_the_next_step_ends_a_run_and_shows_its_total(after):
     run = run_of(layers(WORK) + after)

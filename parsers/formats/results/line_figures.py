@@ -24,7 +24,7 @@ _FIGURE = re.compile(
 )
 _COUNTER = re.compile(
     r"(?i)(?<![a-z])(?:epochs?|ep|steps?|iters?|iteration|itr?|batch|layer|block|fold|round|episode"
-    r"|sample|trial|chunk|client|idx)(?![a-z])[\"':= #\[(_]{0,8}+\d"
+    r"|update|sample|trial|chunk|client|idx)(?![a-z])[\"':= #\[(_]{0,8}+\d"
     r"|\[ *+(\d++)/ *+(?!\1\] (?:perplexity|ppl))\d++[\] (]|\d (?:epochs|steps)\b|this epoch|\b(?:layers?|blocks?|blk)\.\d"
 )
 # MMEngine gives a test's figures on the line of its last batch.

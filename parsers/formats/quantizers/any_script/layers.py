@@ -176,10 +176,10 @@ class Layers(Format):
         candidate.take(said, place)
         if candidate.convinces(bool(self._subject.work)):
             yield from self._believe(candidate)
-        elif said.numbers.figures and (
-            candidate.work or candidate.has_modules or self._subject.work
-        ):
-            yield CLAIMED
+        elif said.numbers.figures:
+            # A training that lists its modules' norms goes on with its steps.
+            of_a_module = candidate.has_modules and not said.iterating
+            yield from [CLAIMED] if candidate.work or self._subject.work or of_a_module else []
 
     def _belongs(
         self, run: Walk, said: Statement, mention: Mention, writer: str, *, elsewhere: bool

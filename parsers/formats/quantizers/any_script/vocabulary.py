@@ -78,8 +78,8 @@ NO_WORK = (
 """A test, a notice, a model's printed structure, a length, an object file, and a conversation."""
 
 NEXT_STEP = (
-    r"\b(?:evaluating|evaluation|packing|packed|perplexity|ppl|sanity|sav(?:ed|ing)|total\b.{0,20}time)\b"
-    r"|评估|困惑度|保存"
+    r"\b(?:evaluating|evaluation|packing|packed|sanity|sav(?:ed|ing)|total\b.{0,20}time)\b"
+    r"|(?<![a-z])(?:perplexity|ppl)(?![a-z])|评估|困惑度|保存"
 )
 """What a script turns to once its layers are through."""
 
