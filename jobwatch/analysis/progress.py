@@ -164,10 +164,13 @@ def _quantizing(view: View) -> MainProgress | None:
     if not run.layers:
         return None
     finished = sorted(layer.place for layer in run.layers.values() if layer.done)
-    ticks = [Tick(count, place.time, place.offset) for count, place in enumerate(finished, 1)]
+    # A run that was resumed, or a log that was cut, begins with the earlier layers done.
+    first = next(iter(run.layers))
+    before = first.number if first == min(run.layers) else 0
+    done, total = before + len(finished), run.facts.layers_total
+    ticks = [Tick(count, at.time, at.offset) for count, at in enumerate(finished, before + 1)]
     history = timed_counts(ticks, view.arrivals)
     rate = recent_rate(history) or _logged_rate(run)
-    done, total = len(finished), run.facts.layers_total
     return MainProgress(
         *(Work.QUANTIZING, label, done, total, "layer", run.place),
         fraction=min(done / total, 1) if total else None,

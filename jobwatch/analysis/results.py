@@ -257,15 +257,18 @@ def _last_validation(job: Job) -> Iterator[Result]:
 
 
 def _without_repeats(results: list[Result]) -> Iterator[Result]:
-    """A tracker's footer and the last validation say again, less exactly, what the run has said."""
+    """A footer, the last validation and a summing-up say again, less exactly, what was said."""
 
     def gist(said: ResultStated) -> tuple[int | None, str]:
         measure = measure_of(said.name)
         return measure and measure.precedence, f"{said.value / (100 if said.percent else 1):.3f}"
 
     own = {gist(each.said) for each in results if each.said.occasion is not Occasion.FOOTER}
+    of_a_dataset = {(each.said.name, each.said.value) for each in results if each.said.dataset}
     named = set()
     for each in results:
+        if not each.said.dataset and (each.said.name, each.said.value) in of_a_dataset:
+            continue
         if each.said.occasion is not Occasion.FOOTER:
             yield each
         elif gist(each.said) not in own and (each.said.name, gist(each.said)) not in named:

@@ -176,3 +176,8 @@ def test_go_to_line_and_next_error():
 
 def test_the_end_of_a_huge_line_is_on_the_page():
     assert shown(viewport_of(b"x" * 3_000_000 + b"end"))[-1].endswith("end")
+
+
+def test_a_quantizers_error_is_a_figure_and_no_fault():
+    lines = (b"fc1 error: 8.5", b"fc1 error: 1e-3", b"error: 2 files failed", b"error: no space")
+    assert [Query.parse("level:error").matches(line) for line in lines] == [0, 0, 1, 1]

@@ -182,6 +182,8 @@ def test_one_line_may_give_each_module_its_own_error(lines):
         layers("h.{n}.attn.wq mse 0.5\nh.{n}.attn.wk mse 0.5\nh.{n}.mlp.w1 mse 0.5"),
         layers("Layer {m}/8\n  mlp.w1 -> int4"),
         layers("block index: {n}/8"),
+        layers("GPTQ layer {n} mlp.w1: 64 batches") + "Weight quantization complete.",
+        layers("".join(f"layer{{n}}: mlp.w{k}\niter 0, loss 0.5\n" for k in (1, 2, 3))),
     ],
 )
 def test_the_layers_need_not_name_the_work_themselves(log):
@@ -237,6 +239,11 @@ def test_the_first_layer_keeps_its_own_lines_though_it_is_believed_later():
 def test_the_layers_times_give_the_time_left():
     log = ANNOUNCED + layers("Layer {m}/10 done in 30.0s", 4)
     assert summary_of(log)["seconds_left"] == 180
+
+
+def test_a_run_that_was_resumed_has_only_its_last_layers_left():
+    log = ANNOUNCED + layers("Layer {m}/10 done in 30.0s", 2, first=6)
+    assert summary_of(log)["seconds_left"] == 60
 
 
 def test_a_nan_beside_the_loss_is_one_alert():
@@ -311,7 +318,8 @@ WORK = "Quantizing layer {n} mlp.fc1 error 1.5\nQuantizing layer {n} mlp.fc2 err
 
 
 @pytest.mark.parametrize(
-    "after", ["Evaluating on c4", "Saving model to out/", "Quantization done in 8s", "15.25", "c4_ppl=9.5"]
+    "after",
+    ["Evaluating on c4", "Saving model to out/", "Quantization done in 8s", "15.25", "c4_ppl=9.5"],
 )
 def test_the_next_step_ends_a_run_and_shows_its_total(after):
     run = run_of(layers(WORK) + after)

@@ -88,6 +88,7 @@ def test_models_that_are_compared_share_one_measure(log):
         ("Accuracy: 0.75 (30/40)", [0.75]),
         ("mAP@0.5: 0.75 mAP@0.5:0.95: 0.5", [0.75, 0.5]),
         ("perplexity: 40960", [40960]),
+        ("c4 ppl 12.5\nall is written\nsparsity 0.5, ppl: 12.5", [12.5]),
         ("update 10/90 | nll 2.5", []),
         ("baseline NLL: 2.5\npruned NLL: 2.75", [2.5, 2.75]),
         ("{'results': {'rte': {'acc': 0.5}}, 'config': {'bootstrap_iters': 1000}}", [0.5]),

@@ -149,7 +149,7 @@ def _row(gpu: Gpu, compact: bool) -> list[Piece]:
         None if heat is None else (f"{heat:.0f}°C", palette.BAD if heat >= 85 else ""),
         _power(sample),
         ("fault", palette.BAD) if sample.faulty else None,
-        (history, palette.ACTIVE) if any(gpu.util_history) else None,
+        (history, palette.ACTIVE) if history and any(gpu.util_history) else None,
     ]
 
 

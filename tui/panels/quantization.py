@@ -166,7 +166,9 @@ class QuantizationPanel(Panel[_Data]):
         facts = joined(
             (percent(progress.fraction), palette.STRONG) if progress.fraction else None,
             None if run.facts.phase == "quantizing" else run.facts.phase,
-            tally(progress.done, progress.total, progress.unit),
+            tally(progress.done, progress.total, progress.unit)
+            if progress.done or progress.total
+            else "in the first layer",
             speed(progress.rate, progress.unit),
             time_left(data.seconds_left),
         )

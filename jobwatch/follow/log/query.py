@@ -9,7 +9,8 @@ from jobwatch.parsers.escapes import decode, plain
 from jobwatch.parsers.framing import unwrap
 
 _ERROR = (
-    r"Traceback \(most|(?:Error|Exception)(?::|$)|\bERROR\b|\b(?:error|fatal): |\[error\]"
+    r"Traceback \(most|(?:Error|Exception)(?::|$)|\bERROR\b|\bfatal: |\[error\]"
+    r"|\berror: (?! *-?\d+(?:\.\d|e-))"  # with a decimal, it is a quantizer's measure
     r"|\b(?:FATAL|CRITICAL|FAILED|CANCELLED|Killed)\b|Segmentation fault|\bE\d{3,4} \d\d:"
 )
 _WARNING = r"Warning\b|\bWARN|\bwarning: |\[warning\]|\bW\d{3,4} \d\d:"

@@ -81,4 +81,7 @@ class NvidiaQuery(Format):
                 memory_total_mib=reading(rows.get("fb memory usage/total")),
                 temperature_c=reading(rows.get("temperature/gpu current temp")),
                 power_w=next(filter(None, (reading(rows.get(name)) for name in _DRAWS)), None),
+                power_limit_w=reading(
+                    rows.get("power/current power limit") or rows.get("power/power limit")
+                ),
             )

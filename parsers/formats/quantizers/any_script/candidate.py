@@ -38,6 +38,8 @@ class Candidate(Struct):
     """A line came again for the next layer, or for another module."""
     _shapes: dict[str, list[str]] = field(default_factory=dict)
     has_modules: bool = False
+    iterates: bool = False
+    """Steps are counted within its first layer, so they are no training's."""
     _has_error: bool = False
     _has_time: bool = False
     _compares: bool = False
@@ -55,7 +57,7 @@ class Candidate(Struct):
             self._came_round |= (
                 said.layer.shape in walk.shapes and 0 < abs(moved_on or 0) <= _LONGEST_STEP
             )
-            self._came_round |= bool(said.work) and before != said.modules
+            self._came_round |= bool(said.work or self.iterates) and before != said.modules
         if said.layer or said.modules or said.text.endswith("..."):
             self.work = self.work or said.work
             self._says_so |= bool(said.work) and (
@@ -63,6 +65,7 @@ class Candidate(Struct):
             )
             self.work = self.work or said.hint
         self.has_modules |= bool(said.modules) and not said.named_loosely
+        self.iterates |= said.iterating and walk.layers_begun == 1
         self._compares |= bool(_COMPARISON.search(said.text))
         self._has_error |= figures.error is not None or bool(said.each)
         self._has_time |= (figures.seconds or said.numbers.so_far or 0) >= _LEAST_SECONDS
@@ -88,8 +91,9 @@ class Candidate(Struct):
 
     def is_explained_by(self, work: str | None) -> bool:
         """Some scripts name their work only afterwards: `Saved the GPTQ model`."""
-        if not (work and self.walk.furthest + 1 == self.walk.layers_begun > 2):
+        if not (work and (self.work or self.walk.furthest + 1 == self.walk.layers_begun > 2)):
             return False
+        self._says_so |= self.has_modules and work == self.work
         self.work = self.work or work
         return self.convinces(announced=True)
 

@@ -178,7 +178,7 @@ class Layers(Format):
             yield from self._believe(candidate)
         elif said.numbers.figures:
             # A training that lists its modules' norms goes on with its steps.
-            of_a_module = candidate.has_modules and not said.iterating
+            of_a_module = candidate.has_modules and (candidate.iterates or not said.iterating)
             yield from [CLAIMED] if candidate.work or self._subject.work or of_a_module else []
 
     def _belongs(
