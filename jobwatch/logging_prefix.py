@@ -23,6 +23,7 @@ _PREFIX = re.compile(
           | \ ++(?:{_TIME}|[\w.]{{1,80}}+:\d++(?=\ >>))(?:\ >>)?
         ){{0,4}}
       | \[?(?P<letter>[IWEF])\d{{3,4}}\ [\d:.]{{8,20}}\ [^\]]{{1,160}}\]  # glog
+      | \d++\.\d\d\.\d{{3}}\.\d{{3}}\ (?P<llama>[IWE])\b                # llama.cpp
       | \[{_TIME}(?:\ [\w.]{{1,60}}+)?\](?=[:\ ])                         # no level
     )
     \ *(?:[-|:]\ +)?
@@ -41,4 +42,4 @@ def message_of(text: str) -> str:
 
 def level_of(text: str) -> str | None:
     prefix = _PREFIX.match(text)
-    return prefix and (prefix["level"] or _LETTERS.get(prefix["letter"]))
+    return prefix and (prefix["level"] or _LETTERS.get(prefix["letter"] or prefix["llama"]))

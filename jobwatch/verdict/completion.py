@@ -21,6 +21,7 @@ from jobwatch.verdict.rules import Ground
 # Counts may begin at 0, and a run's last steps often go unreported.
 _NEARLY_DONE = 0.9
 ON_THE_WAY = (Scope.PART, Scope.WINDING_UP)
+_OF_EPOCHS = re.compile(r"(?i)(?:training )?epochs")
 _A_TEST = re.compile(r"(?i)eval|test|inference|generation")
 
 
@@ -162,6 +163,9 @@ class Completion(Struct, frozen=True, dict=True):
     def last_step(self) -> Ground | None:
         """A training run's last step. Steps that keep starting over may be an unnamed epoch's."""
         work, counter = self.main_work, self.job.training.counter
+        if work and work.total and _OF_EPOCHS.fullmatch(work.label) and not work.restarts:
+            over = _is_a_full_bar(work) and self.nothing_began_after(work.place)
+            return ground_of(work) if over else None
         if work is None or work.task is not Task.TRAINING or not (whole := counter.whole()):
             return None
         entries = self.job.evidence.entries

@@ -129,6 +129,15 @@ def test_an_install_is_not_the_end_once_unknown_progress_follows():
     assert summary_of(log)["outcome"] == "unfinished"
 
 
+@pytest.mark.parametrize(
+    ("label", "done", "outcome"),
+    [("Epochs", 40, "succeeded"), ("Epochs", 39, "unfinished"), ("Epoch 1", 40, "unfinished")],
+)
+def test_a_full_bar_of_epochs_is_the_end(label, done, outcome):
+    frames = (f"\r{label}:  50%|██  | {n}/40 [00:{n:02}<00:00, 1.00it/s]" for n in range(done + 1))
+    assert summary_of("".join(frames) + "\n")["outcome"] == outcome
+
+
 def test_last_steps_that_a_buffer_held_back_do_not_take_the_end_back():
     summary = "{'train_runtime': 41.5, 'train_samples_per_second': 1.5, 'train_loss': 2.5}\n"
     bar = "{:3}%|█████| {}/1 [00:28<00:00, 28.00s/it]\n"
@@ -148,6 +157,8 @@ def test_last_steps_that_a_buffer_held_back_do_not_take_the_end_back():
         "Training crashed",
         "❌ The fit gave up",
         "Exiting...",
+        "fit: bad option\nTry 'fit --help' for more information.",
+        "fit.sh: line 4: [: a: integer expression expected",
         # libc's, and the signals'
         "Too many open files",
         "Stale file handle",

@@ -18,7 +18,8 @@ _GRAVE = re.compile(
     """
 )
 _ERROR = re.compile(
-    r"""(?ix) (?-i:\bERROR\b)(?!\W{0,3}(?:[\d.]|rate)) | ^\S{1,60}:\ \w{1,30}\ error:\ [a-z] | ^usage: | exiting\ because | is\ not\ recognized\ as
+    r"""(?ix) (?-i:\bERROR\b)(?!\W{0,3}(?:[\d.]|rate)) | ^\S{1,60}:\ \w{1,30}\ error:\ [a-z] | ^usage: | ^Try\ '.*--help' | ^\S{1,200}:\ line\ \d+:\ (?!cd:|source:|module:)
+    | exiting\ because | is\ not\ recognized\ as
     | ^\W*(?:\S{1,60}:\ )?(?:error|fatal|exception)\b(?!\W{0,3}(?:[\d.]|rate|bar|analys|count))
     | (?:\brc|\bret|exit|status|return(?:ed)?(?:\ value)?|code)[\ :=]{1,3}-?(?![2-5]0\d)[1-9]\d{0,2}(?::\d+)?\W*$
     """
@@ -30,12 +31,12 @@ _BAD = re.compile(
           | missing | invalid | illegal | unknown | unrecogni[sz]ed | undefined | unsupported | unexpected | unavailable
           | unreachable | incompatible | insufficient | malformed | corrupt\w* | mismatch | wrong | bad | broken | stale
           | denied | refused | expired | exceeded | violat\w+ | diverged | overflow | segfault | segmentation | timeout
-          | must | required | exception | errno
+          | must | required | expecting | unterminated | exception | errno
         )\b(?![-/]|[\w\ ]{0,20}[:=]\ *(?:\d|False|None|\[\]))
       | no\ (?!errors?|fail|issues|problems|warnings|improv|more|further|new|chang|need)[a-z]
       | (?:an|due\ to(?:\ previous)?|i/o|input/output|bus|protocol|domain|syntax|internal|unknown)\ errors?\b | error\ (?:occurred|while|when|\w+ing)\b | error:\ [a-z]
       | timed\ out | out\ of\ (?:memory|range|bounds|space) | too\ (?:many|few|long|large|small) | is\ (?:a\ directory|empty|full)
-      | already\ in\ use | resource\ busy | read-only\ file | reset\ by\ peer | by\ zero | expected\ .{1,80}\b(?:got|found)\b
+      | already\ (?:in\ use|exists) | needs?\ at\ least | resource\ busy | read-only\ file | reset\ by\ peer | by\ zero | expected\ .{1,80}\b(?:got|found)\b
       | ^please\ (?:set|specify|provide|install|run|check|log) | ^exiting\W*$ | (?:found|error)\b.{0,80}\bexiting\W*$
       | terminate(?:d$|\ called) | (?:caught|received|got|defined)\ sig | ^(?:hangup|quit|alarm\ clock|trace/breakpoint\ trap)$
       | ^STOP\ [1-9] | [❌✗✘💥] )

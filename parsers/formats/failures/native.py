@@ -90,6 +90,10 @@ class Native(SignatureFormat):
             "2026-02-03 08:15:00.100000: F external/xla/xla/runner.cc:40] No kernel was built",
             {"cause": {"kind": "exception"}},
         ),
+        Example(
+            "0.00.019.313 E llama_model_load: error loading model: the file is cut short",
+            {"cause": {"text": "llama_model_load: error loading model: the file is cut short"}},
+        ),
         Example("CUDA error: out of memory", {"cause": {"kind": "cuda_oom"}}),
         Example(
             "allocating 9000.00 MiB on device 0: cudaMalloc failed: out of memory",

@@ -33,7 +33,7 @@ class Signature(Struct, frozen=True, dict=True):
     kind: Kind
     literal: str
     pattern: str
-    """Searched for in the message. The groups `rank` and `node` are used if it has them."""
+    """Searched for in the line, then behind its logger's prefix. The groups `rank` and `node` are used if it has them."""
     example: str
     advice: str
     role: Role = Role.ERROR
@@ -48,7 +48,8 @@ class Signature(Struct, frozen=True, dict=True):
         at = line.text.find(self.literal)
         found = self.compiled.search(line.text, max(at - _NEAR, 0), at + _NEAR) if at >= 0 else None
         if found is None:
-            return None
+            logged = at > 0 and line.message != line.text and line.level in (None, "INFO", "ERROR")
+            return self.read(Line(line.message, line.place)) if logged else None
         text = line.text[found.start() :] if found.start() > _NEAR else _own_words(line, found)
         named = found.groupdict()
         rank = int(named["rank"]) if named.get("rank") else None
