@@ -113,6 +113,8 @@ def test_a_count_within_each_layer_is_neither():
         "[solver] L{n} up err {n}.5 2.0s",
         "/model/layers.{n}/mlp/up_proj/MatMul error {n}.5 2.0s",
         "model_layers_{n}_up_proj: mse {n}.5 2.0s",
+        "layer {n} mlp.up_proj MSE before=9.5 after={n}.5 2.0s",
+        "Layer {m}/3 (model.layers.{n})\nmlp.up_proj err {n}.5\n[layer {n}] total 2.0s",
         "features.{n}.conv mse={n}.5 2.0s",
         "layer{m}.0.conv1 mse={n}.5 2.0s",
         "08:15:00 | INFO | tool:run:9 - model.layers.{n}.mlp.up_proj | 3-bit | err {n}.5 | 2.0s",
@@ -180,7 +182,7 @@ def test_one_line_may_give_each_module_its_own_error(lines):
         "Namespace(bits=3, group_size=64)\n" + layers("B0{n} | loss 0.5"),
         layers("layer {n} done (9.5s)") + "Saved the GPTQ model",
         layers("h.{n}.attn.wq mse 0.5\nh.{n}.attn.wk mse 0.5\nh.{n}.mlp.w1 mse 0.5"),
-        layers("Layer {m}/8\n  mlp.w1 -> int4"),
+        layers("Layer {n}\n  mlp.w1 int4 1.5s\n  mlp.w2 int4 1.5s\n  mlp.w3 int4 1.5s"),
         layers("block index: {n}/8"),
         layers("GPTQ layer {n} mlp.w1: 64 batches") + "Weight quantization complete.",
         layers("".join(f"layer{{n}}: mlp.w{k}\niter 0, loss 0.5\n" for k in (1, 2, 3))),
@@ -297,6 +299,11 @@ def test_a_list_of_layers_is_no_run_even_in_a_job_that_quantizes(lines):
         "Slicing layer {m}/90, 0.5s, error 0.01 mm",
         "Processing layer {m}/8: rivers.shp error 0.5, 2.5s",
         "Quantizing block {m}/4096 mse 2.5",
+        "Computing Hessians\nlayer {n} trace 2.5 (3.5s)",
+        "[{m}/8] h.{n}.attn.wq int4 -> cuda:0",
+        "h.{n}.attn.wq err 1e-7\nh.{n}.attn.wk err 1e-7\nh.{n}.mlp.w1 err 1e-7",
+        "h.{n}.mlp.w1 activation sparsity 0.5 loss 0.5 (1.5s)",
+        "GPTQ kernel benchmark\nM={m} attn.wq 0.5 ms err 0.1\nM={m} mlp.w1 0.5 ms err 0.1",
         "h.{n}.attn.wq max err 0.5\nh.{n}.attn.wk max err 0.5\nh.{n}.mlp.w1 max err 0.5",
     ],
 )
@@ -459,6 +466,18 @@ def test_a_bar_over_modules_is_no_map(label, total, runs):
 )
 def test_what_a_bar_counts_may_show_outside_its_label(said, label, rest, runs):
     assert len(runs_of(f"{said}\n\r{label}:   4%|   | 1/28 [00:02<01:00,  {rest}]")) == runs
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "Quantizing layers:  25%|█ | {m}/8 [00:0{m}<00:04,  1.00s/it, loss={n}.5]",
+        "Quantizing h.{n}: 100%|█| 200/200 [00:20<00:00, 10.00it/s, loss={n}.5]",
+    ],
+)
+def test_a_scripts_bar_is_not_taken_for_autorounds(frame):
+    (run,) = runs_of(layers(frame, 4))
+    assert (run["tool"], run["layers"][2]["error"]) == ("script", 2.5)
 
 
 def test_the_time_so_far_is_a_time_that_shows_work_on_modules():

@@ -97,7 +97,7 @@ class AutoRound(Quantizer):
         text = line.text
         if "Quantizing " in text:
             for frame in frames(text):
-                if label := _LABEL.search(frame.label):
+                if (label := _LABEL.search(frame.label)) and self._is_its_own(label, frame):
                     yield from (
                         self._relabelled(label, frame) if label[0] != self._label else [CLAIMED]
                     )
@@ -113,6 +113,12 @@ class AutoRound(Quantizer):
     def begin(self, facts: RunFacts | None = None) -> Event:
         self._layer, self._since, self._furthest = None, None, 0
         return super().begin(facts)
+
+    def _is_its_own(self, label: re.Match[str], frame: Frame) -> bool:
+        """Scripts label their bars in the same way, but add figures, or name no layer."""
+        return self.running or not (
+            frame.postfix or (label["name"] and not locate(label["name"])[0])
+        )
 
     def _relabelled(self, label: re.Match[str], frame: Frame) -> Iterator[Event]:
         self._label = label[0]

@@ -10,7 +10,7 @@ from jobwatch.model.quantization import LayerQuantized, RunDescribed, TensorQuan
 from jobwatch.model.section import Event
 from jobwatch.parsers.formats.quantizers.any_script.known_scripts import UNKNOWN, script_that_says
 from jobwatch.parsers.formats.quantizers.any_script.statement import TERSE, Statement, work_in
-from jobwatch.parsers.formats.quantizers.any_script.vocabulary import NAME_OF_WORK
+from jobwatch.parsers.formats.quantizers.any_script.vocabulary import CALIBRATING, NAME_OF_WORK
 from jobwatch.parsers.formats.quantizers.any_script.walk import Walk
 
 MOST_HELD = 256
@@ -22,7 +22,10 @@ _LEAST_SECONDS = 0.1
 _MOST_LAYERS = 512
 _TERSE_LAYERS = 3
 _SEVERAL_MODULES = 3
-_COMPARISON = re.compile(r"(?i)(?<![a-z])(?:max|diff|grad|probe)")
+_ROUNDING = 1e-5
+_MEASURING = re.compile(
+    r"(?i)(?<![a-z])(?:max[ _-]?(?:abs|rel|err|diff)|abs[ _]diff|grad|probe|lora|activation|(?:mis)?match|ok\b|ref\b)"
+)
 
 
 class Candidate(Struct):
@@ -42,8 +45,11 @@ class Candidate(Struct):
     """Steps are counted within its first layer, so they are no training's."""
     _has_error: bool = False
     _has_time: bool = False
-    _compares: bool = False
-    """Its errors are those of a test that holds one model against another."""
+    hint: str | None = None
+    _says_done: bool = False
+    _beyond_rounding: bool = False
+    _only_measures: bool = False
+    """Its figures are those of a test, a benchmark or a study of a model."""
 
     def take(self, said: Statement, place: Place) -> None:
         walk, figures = self.walk, said.numbers.figures
@@ -63,31 +69,34 @@ class Candidate(Struct):
             self._says_so |= bool(said.work) and (
                 said.done or not _only_names_work(said.text.lower())
             )
-            self.work = self.work or said.hint
+            self.hint = self.hint or said.hint
         self.has_modules |= bool(said.modules) and not said.named_loosely
         self.iterates |= said.iterating and walk.layers_begun == 1
-        self._compares |= bool(_COMPARISON.search(said.text))
+        self._only_measures |= bool(_MEASURING.search(said.text))
+        self._beyond_rounding |= abs(figures.error or 0) >= _ROUNDING
+        self._says_done |= said.done
         self._has_error |= figures.error is not None or bool(said.each)
         self._has_time |= (figures.seconds or said.numbers.so_far or 0) >= _LEAST_SECONDS
         self.held += walk.take(said, place)
 
-    def convinces(self, announced: bool) -> bool:
-        """`announced`: an earlier line said that the job quantizes or prunes."""
-        if self.walk.script != UNKNOWN:
+    def convinces(self, announced: str | None) -> bool:
+        """`announced`: the work that an earlier line said the job would do."""
+        walk, numbering = self.walk, self.walk.numbering
+        if walk.script != UNKNOWN:
             return True
         if not self._came_round and len(self.held) < MOST_HELD:
             return False
-        numbering = self.walk.numbering
         if not self.has_modules and (numbering.total or 0) > _MOST_LAYERS:
             return False
-        if self._is_terse and self.walk.layers_begun < _TERSE_LAYERS:
+        if self._is_terse and walk.layers_begun < _TERSE_LAYERS:
             return False
-        of_weights = self.has_modules and self._has_error
-        if self._says_so or (of_weights and (self._has_time or self._is_of_whole_layers)):
+        if self._says_so or self._is_work_on_weights:
             return True
+        if announced == CALIBRATING and not (self._has_error or self._is_of_whole_layers):
+            announced = announced if self._says_done else None
         counts = numbering.total or numbering.modules
         has_figure = self._has_error or self._has_time or bool(counts)
-        return has_figure and (announced or bool(self.work))
+        return has_figure and bool(announced or self.work)
 
     def is_explained_by(self, work: str | None) -> bool:
         """Some scripts name their work only afterwards: `Saved the GPTQ model`."""
@@ -95,7 +104,7 @@ class Candidate(Struct):
             return False
         self._says_so |= self.has_modules and work == self.work
         self.work = self.work or work
-        return self.convinces(announced=True)
+        return self.convinces(work)
 
     @property
     def _is_terse(self) -> bool:
@@ -104,7 +113,18 @@ class Candidate(Struct):
 
     @property
     def _is_of_whole_layers(self) -> bool:
-        return self.walk.modules_in_first_layer >= _SEVERAL_MODULES and not self._compares
+        return self.walk.modules_in_first_layer >= _SEVERAL_MODULES
+
+    @property
+    def _is_work_on_weights(self) -> bool:
+        """By its figures alone."""
+        if not self.has_modules or self._only_measures:
+            return False
+        if self._has_error and self._has_time:
+            return True
+        return self._is_of_whole_layers and (
+            self._beyond_rounding or bool(self._has_time and self.hint)
+        )
 
     def events(self) -> list[Event]:
         """What was held back, under the name that the script turned out to have."""

@@ -22,12 +22,13 @@ _UNIT = re.compile(
 )
 _SECONDS = {"ms": 0.001, "s": 1, "秒": 1, "m": 60, "h": 3600}
 _FIELD_START = re.compile(r".*[|,;，]")
+_ERROR = re.compile(words.ERROR)
 _KINDS = (
     ("left", re.compile(words.TIME_LEFT)),
     ("part", re.compile(words.PART_TIME)),
     ("seconds", re.compile(words.TIME)),
     ("other", re.compile(words.OTHER_ERROR)),
-    ("error", re.compile(words.ERROR)),
+    ("error", _ERROR),
     ("bits", re.compile(words.BITS)),
 )
 _RIVAL = re.compile(words.RIVAL_ERROR)
@@ -52,7 +53,7 @@ def numbers_in(text: str) -> Numbers:
     text = _MINUTES_AND_SECONDS.sub(lambda took: f"{int(took[1]) * 60 + int(took[2])}s", text)
     parts = _NUMBER.split(_FROM_TO.sub(r": \1 -> ", _NORMS.sub("error", text)))
     found: dict[str, list[float]] = {}
-    kind, unit, not_a_number = "", 0, None
+    kind, label, unit, not_a_number = "", "", 0, None
     for before, number, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
         if ":" in number and not number.startswith("0"):  # the time of day
             continue
@@ -60,7 +61,10 @@ def numbers_in(text: str) -> Numbers:
         if before.strip() in ("->", "→", "=>") and kind in found:  # before and after
             found[kind][-1] = value
             continue
+        compared = kind == "other" and bool(_ERROR.search(label))
         kind, factor, label, unit = _meaning(before[unit:][-60:], after[:20].lower())
+        if compared and label == "after":  # `MSE before=0.5 after=0.25`
+            kind = "error"
         found.setdefault(kind, []).append(value * factor)
         if math.isnan(value) and kind not in ("error", "rival") and label:
             not_a_number = label
@@ -68,6 +72,9 @@ def numbers_in(text: str) -> Numbers:
     so_far = found.get("so far", [])
     # Beside an estimate, `elapsed` is what it was made from.
     (so_far if "left" in found or times else times).extend(found.get("elapsed", []))
+    if not (times or "left" in found) and "total" in found:  # of the layer's parts, or of the run
+        times = found["total"]
+    so_far += found.get("total", [])
     sizes = _SIZES.search(text)
     figures = Figures(
         bytes_before=sizes and to_bytes(sizes[1]),
@@ -112,4 +119,5 @@ def _meaning(before: str, after: str) -> tuple[str, float, str, int]:
         return kind if kind == "error" or not unit else "", 1, label, length
     unit = unit or ("ms" if _IN_MILLISECONDS.search(label) else "s")
     kind = "so far" if _SO_FAR.search(label) else "elapsed" if "elapsed" in label else "seconds"
+    kind = "total" if last == "total" else kind
     return kind, _SECONDS.get(unit) or _SECONDS[unit[0]], label, length

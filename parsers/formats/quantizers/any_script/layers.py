@@ -162,7 +162,7 @@ class Layers(Format):
             return
         if candidate and (follows or (steps or 0) > 0):
             candidate.take(said, place)
-            if candidate.convinces(bool(self._subject.work)):
+            if candidate.convinces(self._subject.work):
                 yield from self._believe(candidate)
                 return
             if len(candidate.held) < MOST_HELD:
@@ -174,7 +174,7 @@ class Layers(Format):
 
     def _weigh(self, candidate: Candidate, said: Statement, place: Place) -> Iterator[Event]:
         candidate.take(said, place)
-        if candidate.convinces(bool(self._subject.work)):
+        if candidate.convinces(self._subject.work):
             yield from self._believe(candidate)
         elif said.numbers.figures:
             # A training that lists its modules' norms goes on with its steps.
@@ -209,7 +209,7 @@ class Layers(Format):
 
     def _believe(self, candidate: Candidate) -> Iterator[Event]:
         before, walk = None if self._closed else self._run, candidate.walk
-        work = candidate.work or self._subject.work or "quantizing"
+        work = candidate.work or candidate.hint or self._subject.work or "quantizing"
         repeats = bool(before and before.shapes & walk.shapes)
         if before:
             yield from before.flush()

@@ -150,7 +150,7 @@ def statement_of(text: str) -> Statement | None:
     each, rest = _figures_of_each(rest) if len(known) != 1 else (None, rest)
     if layer and not (known or each) and (short := _SHORT.match(after)):
         known = [short[1]]
-    modules = list(each or known) or (_named(after) if layer else [])
+    modules = list(each or known) or (_named(_PATH.sub("|", after)) if layer else [])
     if not (layer or modules) and (counted := _counted_layers(text)):
         layer, rest = counted, _COUNTER.sub("|", rest)
     rest = _MODULE.sub("|", rest)

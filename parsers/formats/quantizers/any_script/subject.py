@@ -4,22 +4,23 @@ from msgspec import Struct
 
 from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.quantizers.any_script.statement import work_in
+from jobwatch.parsers.formats.quantizers.any_script.vocabulary import CALIBRATING
 from jobwatch.parsers.outline import whatever_the_digits
 
 LITERALS = (
     *("wbits", "w_bits", "group_size", "groupsize", "sparsity_ratio", "prune_method", "essian"),
-    *("alibration", "[gptq", "[awq", "[quant", "[prun"),
+    *("alibration", "alib:", "alib ", "[gptq", "[awq", "[quant", "[prun"),
 )
 _NO_ANNOUNCEMENT = re.compile(
-    r"aware|qat|done|complete|finish|train|lora|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
+    r"aware|qat|done|complete|finish|train|lora|bench|kernel|infer|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
 )
 _LOADS_ONE = re.compile(r"\bload(?:ed|ing) (?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)")
 _PREPARATIONS = {
     "pruning": re.compile(r"\bprune_method\b|\bsparsity_ratio\W{1,3}0\.\d"),
     "quantizing": re.compile(r"\bw_?bits\b|\bbits\b.{0,80}\bgroup_?size"),
-    "calibrating": re.compile(
+    CALIBRATING: re.compile(
         r"\b(?:collect|comput|accumulat)\w++ hessians\b"
-        r"|\bcalibration\b.{0,40}\b(?:samples|sequences|tokens)\b"
+        r"|\bcalib(?:ration)?\b.{0,40}\b(?:samples|sequences|tokens)\b"
     ),
 }
 _BLOCKS = r"(?:decoder|transformer|hidden)[ _](?:layer|block)s|blocks"
@@ -56,7 +57,7 @@ class Subject(Struct):
     def note(self, text: str) -> None:
         lowered = text.lower()
         work = _announcement(lowered)
-        if work and not (self.work and work == "calibrating"):
+        if work and not (self.work and work == CALIBRATING):
             self.work = work
         if len(self._depths) < 2 and (depth := depth_in(lowered)) and depth not in self._depths:
             self._depths += (depth,)

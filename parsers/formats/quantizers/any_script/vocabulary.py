@@ -46,9 +46,12 @@ NAME_OF_WORK = (
 )
 """Loaders and compilers say these of each layer too, so they need a figure or a total."""
 
+CALIBRATING = "calibrating"
+"""Other jobs do this too."""
+
 WORK_ON_WEIGHTS = {
     "compressing": r"\b(?:compress(?:ed|ing)?|slic(?:ed|ing)|decompos\w+|factori[sz]\w+|svd)\b",
-    "calibrating": r"\bcalibrat",
+    CALIBRATING: r"\bcalibrat",
 }
 """These are said of much else, and count only beside a module's name or an error."""
 
@@ -56,18 +59,18 @@ HINTS = {
     "quantizing": r"\b(?:int[2-48]|nf4|[mn][xv]fp4|w[2-48]a\d{1,2}|[1-8][ -]?bits?|bpw|bits ?[=:] ?[1-8])\b",
     "pruning": r"\bsparsity\b",
 }
-"""Loaders and profilers say these of a module too, so they need a figure or a total."""
+"""Loaders and profilers say these of a module too, so they need a time."""
 
 WORK_LITERALS = (
     *("uantiz", "uantis", "UANTIZ", "uantifi", "runing", "RUNING", "GPTQ", "AWQ", "ow-rank"),
-    *("量化", "量子化", "양자화", "вант", "剪枝"),
+    *("moothQuant", "parseGPT", "Wanda", "量化", "量子化", "양자화", "вант", "剪枝"),
 )
 
 OTHER_WORK = (
     r"\b(?:(?:un|re|off)?load|evaluat|eval\b|(?:un)?pack|sav[ei]|writ|dequant|skip|ignor|freez|frozen"
     r"|replac|regist|hook|assign|mov(?:ed|ing)|initiali[sz]|materiali[sz]|copy|copied|export|push|pull"
     r"|download|merg|wrap|patch|missing|unexpected|test|train|restor|resum|using|sync|ablat|prob(?:e|ing)"
-    r"|compil|import(?:ed|ing)|min(?:ed|ing)|seal|commit|reading)|评估|加载|保存"
+    r"|compil|import(?:ed|ing)|min(?:ed|ing)|seal|commit|reading|forward|logit|extract)|评估|加载|保存"
 )
 """What is done to layers before and after, or in jobs of other kinds."""
 
