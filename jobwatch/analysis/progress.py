@@ -147,7 +147,8 @@ def _bar_around(view: View, began: Place, training: Training) -> Bar | None:
         if bar.place.offset < began.offset:
             break
         spans_it = bar.passes == 1 and bar.began.offset <= began.offset
-        if bar is not own and spans_it and bar.frame.total:
+        # One as long as an epoch is the first epoch's own.
+        if spans_it and bar.frame.total not in (None, 0, training.total_steps):
             return bar
     return None
 

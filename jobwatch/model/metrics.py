@@ -10,6 +10,9 @@ from jobwatch.model.section import Capped, Event, Section
 from jobwatch.model.series import Series
 from jobwatch.model.skimmed import Column, Skimmed
 
+# A bare number is known for the step only once it has risen.
+_REPORTS_BEFORE_A_STEP = 2
+
 
 class Measured(Event, frozen=True):
     values: dict[str, float]
@@ -65,7 +68,7 @@ class Metrics(Section):
             metric.place, metric.moment = place, moment
             if event.own_step is None:
                 metric.curve = None
-            elif metric.curve or series.count == 1:
+            elif metric.curve or series.count <= _REPORTS_BEFORE_A_STEP + 1:
                 metric.add_to_curve(event.own_step, value)
 
     def may_skim(self, skimmed: Skimmed) -> bool:

@@ -173,3 +173,10 @@ def test_the_time_so_far_is_at_least_that_of_the_longest_bar():
     log = (SAMPLES / "recorded/tqdm-nested.log").read_bytes()
     longest = max(bar.frame.elapsed for bar in job_of(log).bars.items.values())
     assert summary_of(log)["elapsed_seconds"] >= longest > 1
+
+
+def test_the_first_epochs_bar_is_not_one_around_the_run():
+    first = [frame("Epoch 1", done, 40, done) for done in range(41)]
+    second = [frame("Epoch 2", done, 40, done) for done in range(11)]
+    progress = progress_of([*first, "\n", *second])
+    assert (progress.label, progress.fraction, progress.unit) == ("epoch 2", 0.25, "step")

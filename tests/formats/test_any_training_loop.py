@@ -36,6 +36,8 @@ def bar(label, done, total, postfix):
         "step {n} Train Accuracy: 0.25, Validation Accuracy: 0.25, Loss: {loss}",
         "Step {n} per-step time 0.3s\nloss: {loss}",
         "Iteration {n}, loss = {loss}\n  Train output: loss = {loss}\nIteration {n}, lr = 0.01",
+        "step {n} | data loading 0.1s | restore_loss 0.25 | loss {loss}",
+        "[test] step {n} train loss {loss}",
         # What rises is the step.
         "[{n}] loss: {loss}",
         "{n} | loss {loss} | lr 0.001",
@@ -61,6 +63,8 @@ def test_a_step_and_its_loss(line):
         "{n}/90 [00:10<00:12,  4.00it/s, loss={loss}]",
         "Fit:   4%|#  | {n}/90 [00:10<00:12,  4.00it/s, loss={loss}, val_loss=0.",
         "Epoch 0:   4%|#  | {n}/90 [00:10<00:12, reduced_train_loss={loss}]",
+        "Training:   4%|#  | {n}/90 [00:10<00:12,  4.00it/s]{{'loss': {loss}, 'epoch': 0.{n}}}",
+        "Step {n}/90 loss={loss} once upon a time there was a small dog who liked to run and play",
         "[Training] {n}/90 [=>......] - ETA: 12s  loss={loss}",
     ],
 )
@@ -103,10 +107,30 @@ def test_a_second_loss_that_is_marked_as_an_evaluations(lines):
 
 
 @pytest.mark.parametrize(
-    "line", ["step {n} d_loss {loss} g_loss 0.25", "step {n} ce {loss} kl 0.2"]
+    "line",
+    [
+        "step {n} d_loss {loss} g_loss 0.25",
+        "step {n} value_loss {loss} policy_loss 0.25",
+        "step {n} ce {loss} kl 0.2",
+    ],
 )
 def test_no_term_stands_for_a_sum_that_is_not_given(line):
     assert figures(loop(line))[2] is None
+
+
+@pytest.mark.parametrize(
+    ("figure", "name"),
+    [
+        ("Top-1 7.5", "Top-1"),
+        ("BLEU-4: 7.5", "BLEU-4"),
+        ("R^2 = 7.5", "R^2"),
+        ("mAP@0.5:0.95 = 7.5", "mAP@0.5-0.95"),
+        ("Accuracy: 15/200 (7.5%)", "Accuracy"),
+    ],
+)
+def test_a_figure_with_other_numbers_in_or_after_its_name(figure, name):
+    metrics = summary_of(f"Epoch 3 | loss 0.5 | {figure}")["metrics"]
+    assert {each: held["last"] for each, held in metrics.items()} == {"loss": 0.5, name: 7.5}
 
 
 def test_the_numbers_of_ranks_are_no_steps():

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from rich.text import Text
 
 from jobwatch import units
+from jobwatch.model.job import Job
 from jobwatch.model.metrics import Metrics
 from jobwatch.report import figures, palette, results
 from jobwatch.report.drawing import Piece, joined, sparkline, text
@@ -23,7 +24,7 @@ _COLUMNS = (
 )
 _BEST_ROWS = 6
 _MOST_SHOWN = 60
-_LOSSES = ("loss", "eval_loss", "val_loss", "val loss")
+_LOSSES = {"loss", "eval_loss", "val_loss", "val loss"}
 
 
 class _Data(NamedTuple):
@@ -37,7 +38,7 @@ class FiguresPanel(Panel[_Data]):
 
     def pick(self, scene: Scene) -> _Data | None:
         job = scene.view.job
-        in_training = _LOSSES if job.training.loss.count else ()
+        in_training = _drawn_losses(job)
         measured = figures.measured(job.metrics, besides=results.listed(job, scene.status))
         shown = [each for each in measured if each.name not in in_training]
         return _Data(job.metrics, shown[:_MOST_SHOWN]) if shown else None
@@ -64,6 +65,15 @@ class FiguresPanel(Panel[_Data]):
 
     def details(self, data: _Data) -> Listing:
         return metrics_listing(self.titled(), data.section)
+
+
+def _drawn_losses(job: Job) -> set[str]:
+    """The names under which the log gives the two losses that the training's panel shows."""
+    if not job.training.loss.count:
+        return set()
+    shown = job.training.loss.last, job.training.validation_loss.last
+    named = ((name, each) for name, each in job.metrics.items.items() if "loss" in name.lower())
+    return _LOSSES | {name for name, each in named if each.series.last in shown}
 
 
 def metrics_listing(title: Text, section: Metrics) -> Listing:

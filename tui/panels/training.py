@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 
 from jobwatch import units
 from jobwatch.analysis.history import Happening
+from jobwatch.analysis.lead_figures import LeadFigure, lead_figures
 from jobwatch.analysis.learning import Learning, learning_of
 from jobwatch.analysis.progress import MainProgress, Work
 from jobwatch.comparison.run import Run
@@ -43,6 +44,16 @@ class _Data(NamedTuple):
     beat: int
     """Changes every few seconds. A chart is costly, so a busy one is redrawn only then."""
     earlier: Run | None
+    stand_ins: tuple[LeadFigure | None, LeadFigure | None]
+    """What is drawn in place of the two losses, in a run that has neither."""
+
+    @property
+    def curves(self) -> tuple[Series, Series]:
+        trained, held_out = self.stand_ins
+        return (
+            trained.curve if trained else self.training.loss,
+            held_out.curve if held_out else self.training.validation_loss,
+        )
 
 
 class TrainingPanel(Panel[_Data]):
@@ -64,6 +75,7 @@ class TrainingPanel(Panel[_Data]):
         events = scene.status.history.events
         resumes = [each.x for each in events if each.kind is Happening.RESUMED and each.x]
         beat = int(scene.now / _CHART_SECONDS)
+        has_losses = job.training.loss.count or job.training.validation_loss.count
         return _Data(
             job.training,
             job.metrics,
@@ -74,6 +86,7 @@ class TrainingPanel(Panel[_Data]):
             learning_of(job.training),
             beat,
             scene.against and scene.against.earlier,
+            (None, None) if has_losses else lead_figures(job.metrics),
         )
 
     def activity_at(self) -> int:
@@ -82,7 +95,7 @@ class TrainingPanel(Panel[_Data]):
 
     def wants(self, data: _Data, width: int) -> Rows:
         training, rows = data.training, len(self._head(data, width))
-        if _worth_a_chart(training):
+        if _worth_a_chart(data):
             best = max(min(_BEST_CHART_ROWS, width // 6), _LEAST_CHART_ROWS)
             return Rows(rows + _LEAST_CHART_ROWS, rows + best, rows + _MOST_CHART_ROWS)
         return Rows() if training.step is None and training.epoch is None else Rows(rows, rows)
@@ -95,16 +108,17 @@ class TrainingPanel(Panel[_Data]):
 
     def body(self, data: _Data, width: int, height: int) -> list[Text]:
         head, training = self._head(data, width), data.training
-        room, points = height - len(head), training.loss.count + training.validation_loss.count
-        if room < 4 or not _worth_a_chart(training):
+        trained, held_out = data.curves
+        room, points = height - len(head), trained.count + held_out.count
+        if room < 4 or not _worth_a_chart(data):
             return head
         shape, drawn_points, beat = (width, room, self._log_scale), *self._chart_of[1:]
         hardly_changed = beat == data.beat and drawn_points < points < drawn_points * 1.2
         if shape != self._chart_of[0] or not (points == drawn_points or hardly_changed):
             curves = [
                 (_so_far(data.earlier, training), "·", _EARLIER_COLOUR),
-                (training.loss.points(), "braille", palette.ACTIVE),
-                (training.validation_loss.points(), "•", palette.SECOND),
+                (trained.points(), "braille", palette.ACTIVE),
+                (held_out.points(), "•", palette.SECOND),
             ]
             self._chart = chart(curves, width, room, self._log_scale, data.resumes)
             self._chart_of = shape, points, data.beat
@@ -112,7 +126,7 @@ class TrainingPanel(Panel[_Data]):
 
     def digest(self, data: _Data, width: int) -> Text:
         line = digests.training(data.training)
-        losses = [loss for _, loss in data.training.loss.points()]
+        losses = [loss for _, loss in data.curves[0].points()]
         spark = sparkline(losses, max(min(width - line.cell_len - 2, 20), 1))
         return text(line, "  ", (spark, palette.ACTIVE))
 
@@ -141,7 +155,10 @@ class TrainingPanel(Panel[_Data]):
             if crowded or low in (None, training.loss.last)
             else f"lowest {units.number(low or 0)}"
         )
+        trained, held_out = data.stand_ins
         losses = joined(
+            trained and _loss(f"━ {trained.name}", trained.curve, palette.ACTIVE, None),
+            held_out and _loss(f"• {held_out.name}", held_out.curve, palette.SECOND, None),
             _loss("━ loss", training.loss, palette.ACTIVE, lowest),
             _validation(training.validation_loss, learning),
             history.trend(learning),
@@ -153,8 +170,8 @@ class TrainingPanel(Panel[_Data]):
         return [line for line in (gauge_line(fraction, facts, width, colour), losses) if line]
 
 
-def _worth_a_chart(training: Training) -> bool:
-    return len(training.loss.points()) + len(training.validation_loss.points()) > 2
+def _worth_a_chart(data: _Data) -> bool:
+    return sum(len(curve.points()) for curve in data.curves) > 2
 
 
 def _so_far(earlier: Run | None, training: Training) -> list[Point]:

@@ -25,7 +25,8 @@ _BEGINNINGS = (
     "(01/",
     "[01/",
     "[001/",
-    *(f" {first}/" for first in (1, 10, 20, 50, 100, 500, 1000)),
+    *(f" {first}/" for first in (1, 10, 20, 50)),
+    "00/",  # one that was joined midway
 )
 # The steps of a script are few and unlike, a score does not count, and an epoch has its own panel.
 _LEAST_TOTAL = 12
@@ -57,6 +58,8 @@ class Counters(Format):
     literals_decide = True
     general = True
     examples = (
+        one_bar("".join(f"[{n}/900] Packing\n" for n in range(699, 703)), "Packing", 702, 900),
+        one_bar("".join(f"INFO ({n}/40) Packing\n" for n in (1, 2, 3)), "Packing", 3, 40),
         one_bar(
             "(1/40) Resizing a.png\n  - 3 channels\n(2/40) Resizing b.png\n(3/40) Skipping c.png",
             *("Resizing", 3, 40),
@@ -94,7 +97,7 @@ class Counters(Format):
 def _count_in(line: Line) -> _Count | None:
     if "/" not in line.text and " of " not in line.text:
         return None
-    found = _COUNTER.match(line.text) or _COUNTER.match(line.message)
+    found = _COUNTER.match(line.message) or _COUNTER.match(line.text)
     if found is None or not (found["bracket"] or found["before"]):
         return None
     done, total = int(found["done"]), int(found["total"])

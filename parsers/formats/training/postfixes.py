@@ -35,7 +35,7 @@ class Postfixes(Format):
     name = "postfixes"
     reads = "the loss and other figures in a tqdm bar's postfix or description"
     checked_against = "real output"
-    literals = ("loss", "Loss", "poch", "acc=", "accuracy=", "lr=", "reward=")
+    literals = ("loss", "Loss", "LOSS", "poch", "acc=", "accuracy=", "lr=", "reward=")
     literals_decide = True
     routine = True
     claims = False  # a message may be glued to the last frame

@@ -55,6 +55,7 @@ class Steps(Format):
         self._heading = ""
         """Of an evaluation, above the line in hand."""
         self._last_loss = LastLoss()
+        self._loss_line = 0
         self._names_its_step = False
         self._unnamed = UnnamedCount()
         self._stopwatch = _Stopwatch()
@@ -70,10 +71,12 @@ class Steps(Format):
             return
         if reading.unnamed_count and not self._names_its_step:
             reading = self._unnamed.counted(reading, *reading.unnamed_count)
-        trained = self._report(reading, line.place.line)
+        number = line.place.line
+        trained = self._report(reading, number)
         if reading.trained.loss is not None:
             repeated = self._last_loss.is_repeated_by(trained or reading.trained)
-            if _may_be_an_evaluations(reading, repeated=repeated):
+            apart, self._loss_line = number > self._loss_line + 1, number
+            if apart and _may_be_an_evaluations(reading, repeated=repeated):
                 yield LOOK_BACK
                 if "results" in self._heading or (
                     self._heading and repeated and self._last_loss.is_counted
@@ -109,7 +112,9 @@ class Steps(Format):
 
     def _report(self, reading: Reading, number: int) -> Trained | None:
         layout, trained = reading.layout, reading.trained
-        if layout.loose_words > _MOST_LOOSE_WORDS:
+        # Text that the model wrote may follow a whole report.
+        whole = layout.opens_with_counter and trained.total_steps and trained.loss is not None
+        if layout.loose_words > _MOST_LOOSE_WORDS and not whole:
             return None
         if trained.step is not None or trained.epoch is not None:
             return trained if self._is_counted_report(reading, number) else None

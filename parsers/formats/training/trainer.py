@@ -24,6 +24,7 @@ _TRAINING_BEGINS = (
     "max_steps is given, it will override",
     "is incompatible with gradient checkpointing",
 )
+_LABELS = ("", "Train", "Training")  # its own has none, but what builds on it may
 _MOST_BARS = 8
 # Version 4 rounds the epoch to two places, but it is never a whole one numbered 0.
 _BEGUN = 0.001
@@ -94,7 +95,7 @@ class Trainer(Format):
         text = line.text
         if "%|" in text and not line.depth:
             for frame in frames(text):
-                if not frame.label and frame.total and frame.unit == "it":
+                if frame.label in _LABELS and frame.total and frame.unit == "it":
                     redrawn = line.place.line == self._dict_line + 1
                     self._dict_line = -1
                     if not frame.postfix and self._is_its_bar(frame, frame.total):

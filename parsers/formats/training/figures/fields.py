@@ -24,7 +24,7 @@ _CONSTRUCTOR = re.compile(r"(?:tensor|Array|array|np\.float\d\d)\(\[?$")
 # Between a name and its number: `loss = `, `loss -> `, `loss... `, `loss is: `, `('loss', `.
 _JOINT = re.compile(r"""(?:\ (?:is|was))?(?:[:=][:=>\ '"]*+|-++>|→|(?<=[a-z:])['"],)$""")
 _DASH = re.compile(r"(?: -++| is| was|(?<=[a-z])\.{2,}+)$")
-_BREAK = re.compile(r"""[^\w ()@/%.+-]| {2}|(?:^| )[-/.+]+ |\. |\.\.|--""")
+_BREAK = re.compile(r"""[^\w ()@/%.+^-]| {2}|(?:^| )[-/.+]+ |\. |\.\.|--""")
 _PARENTHESIS = re.compile(r"\([^()]*\)")
 _LONGEST_LEAD = 120
 

@@ -26,6 +26,8 @@ class Loss(NamedTuple):
 def loss_of(slot: int, words: list[str], scope: Scope | None, *, tested: bool) -> Loss | None:
     if scope == "validation":  # a `final` training loss may be the whole run's mean
         words = [word for word in words if word != "final"]
+    if words[-2:] == ["loss", "value"]:  # but a `value loss` is a critic's
+        words = words[:-1]
     if not known.NO_LOSS.isdisjoint(words):
         return None
     others = frozenset(words) - _SAYS_NO_PART

@@ -27,7 +27,8 @@ _NO_REPORT = re.compile(
     | (?i: ^(?:(?!(?:poch|step)\W{{0,3}}{SLOT}).){{0,400}}?(?:quantiz|gptq)
          | \b(?:layer|block)s\ \|
          | ^(?:(?!loss).){{0,300}}?\b(?:layer|blocks?|layers(?![:=]))[ ._:='"]{{0,4}}(?:\d|{SLOT})
-         | ^(?:(?!loss).){{0,300}}?\b(?:improved?|saved|saving|loaded|loading|resum\w++|restor\w++)\b
+         | ^(?:(?!loss).){{0,300}}?\b(?:improved?|saved|saving|loaded|loading|(?:resum|restor)(?:e[ds]?|ing))\b
+           (?![\ :=]{{1,4}}(?:time|{SLOT}\ ?m?s\b))
          | loss\ (?:decreased|increased|improved)\ (?:\(|from)
          | ^\W{{0,9}}(?:new\ )?best\b(?!\ loss) )
     """,
@@ -86,6 +87,7 @@ class _Surveyor:
         self._testing = _is_test(said)
         self._counts_batches = any(each.total and "poch" not in each.name for each in fields)
         self._bare_losses = _has_bare_losses(fields, rest)
+        self._trains = any(_is_a_training_loss(each.name) for each in fields)
         self._counts = Counts(self.layout, fields)
         self._losses: dict[bool, list[Loss]] = {False: [], True: []}
         for at, each in enumerate(fields, 1):
@@ -95,6 +97,11 @@ class _Surveyor:
         self._choose_losses()
         self.layout.learns |= bool(self.layout.grad_norm) or self.layout.loss_is_named_training
         self.layout.timing = timing_of(fields, stepped=bool(self.layout.step))
+
+    @property
+    def _is_evaluating(self) -> bool:
+        """A line with a training loss counts the training, though a logger be named `test`."""
+        return self._scope == "validation" and (self._begun or not self._trains)
 
     def _take(self, each: Field, following: Field | None) -> None:
         layout, words = self.layout, words_of(each.name)
@@ -112,9 +119,7 @@ class _Surveyor:
         if words in (["rank"], ["gpu"], ["global", "rank"]) and not each.unit:
             if not self._begun or (words != ["gpu"] and not layout.metrics):
                 layout.rank = each.value
-        elif self._counts.take(
-            each, following, begun=self._begun, evaluating=self._scope == "validation"
-        ):
+        elif self._counts.take(each, following, begun=self._begun, evaluating=self._is_evaluating):
             layout.opens_with_counter |= not self._begun
             self._begun = True
         elif not each.total or words[-1:] == ["loss"]:
@@ -191,6 +196,11 @@ def _has_bare_losses(fields: list[Field], rest: str) -> bool:
     return not said & {"loss", "acc", "accuracy"} and bool(
         by_steps or said & known.OF_A_LANGUAGE_MODEL
     )
+
+
+def _is_a_training_loss(name: str) -> bool:
+    words = words_of(name)
+    return "loss" in words and scope_of(words) == "training"
 
 
 def _is_test(words: list[str]) -> bool:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.training.figures.vocabulary import CHINESE, TRANSLATIONS
 
-# Digits that end a word (`top1`, `Acc@5`, `layers.3`) belong to it, unless the word is a counter.
+# Digits that end a word (`top-1`, `Acc@5`, `layers.3`) belong to it, unless it is a counter.
 NUMBER = re.compile(
-    r"([0-9](?:(?<![\w@.].)|(?<=(?:poch|[sS]tep|[iI]ter).)|(?<=\b[Ee]p.)|(?<=oss.)(?=\.[0-9]))"
+    r"([0-9](?:(?<![\w@.^].)(?<!(?:op|nk|eu|EU)-.)"
+    r"|(?<=(?:poch|[sS]tep|[iI]ter).)|(?<=\b[Ee]p.)|(?<=oss.)(?=\.[0-9]))"
     r"[0-9]{0,17}+(?:,[0-9]{3}(?![0-9])){0,5}+(?:\.[0-9]{1,30}+)?+(?:[eE][-+]?[0-9]{1,3}+)?)"
 )
 
@@ -68,6 +69,8 @@ _COUNT_BEFORE_NAME = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 _RANGE_OF_BATCHES = re.compile(rf"(?<=atch \[){SLOT}-")
+_RANGE_OF_OVERLAPS = re.compile(rf"(@0?\.50?)[:-]{SLOT}(?=\]?[ :=]{{1,4}}{SLOT})")
+_SCORE_AND_PERCENT = re.compile(rf"(?i)(acc(?:uracy)?[:= ]++){SLOT} ?/ ?{SLOT} ?\( ?({SLOT} ?%)\)")
 _BRACKETED_WORD = re.compile(r"(?<=[a-z])\[([A-Za-z]{1,12})\]")
 _LOSS_AND_ANOTHER = re.compile(rf"(?i)\bloss ?/ ?(\w{{1,20}}+)[:= ]++({SLOT}) ?/ ?({SLOT})")
 _TWO_LOSSES = re.compile(
@@ -101,10 +104,11 @@ def template_of(texts: Sequence[str]) -> str:
         for number, text in enumerate(texts)
     )
     template = template[:-1] if all(map(str.isascii, texts)) else _in_english(template[:-1])
-    template = _NAME_OF_A_TOTAL.sub("", template)
+    template = _RANGE_OF_OVERLAPS.sub(r"\1-0.95", _NAME_OF_A_TOTAL.sub("", template))
     template = _ELAPSED_CLOCK.sub(rf"| {CLOCK}: \1h {CLOCK}: \2m {CLOCK}: \3s |", template)
     template = _NO_FIGURE.sub(" | ", _NOT_FINITE.sub(_as_slot, template))
     template = _BRACKETED_WORD.sub(r"(\1)", _RANGE_OF_BATCHES.sub("", template))
+    template = _SCORE_AND_PERCENT.sub(r"\1\2", template)
     template = _LOSS_IN_PROSE.sub("", template.replace("'s ", " "))
     template = _COUNT_BEFORE_NAME.sub(r" \g<name> \g<count> |", template)
     template = _LOSS_AND_ANOTHER.sub(r"loss: \2 | \1: \3", template)

@@ -59,7 +59,8 @@ IDENTITY = _set(
     " code version num timestamp ts date eta remaining left created info debug warning percentage progress"
 )
 PLAIN_LOSS = LOSS | _set(
-    "total tot overall all sum lm reduced step batch minibatch iter value current cur global set last"
+    "total tot overall all sum joint combined lm reduced step batch minibatch iter current cur"
+    " global set last"
 )
 # What a model is commonly trained on. These stand in where nothing is called a loss.
 OBJECTIVES = _set("ce nll bce crossentropy objective elbo")
