@@ -6,18 +6,18 @@ from jobwatch import lazy_re as re
 
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|METRIC|SUCCESS|WARN(?:ING)?|ERROR|CRITICAL|FATAL)"
 # A model's module, as in `layers.3.mlp`, is the message.
-_NAME = r"(?![\w.]{0,80}?(?:[a-z]\.\d|_proj\b))[\w.:<>/-]{1,80}+"
-_TIME = r"(?:[\d/-]{4,10}\ )?\d\d:\d\d:[\d.,]{2,12}+"
+_NAME = r"(?=[\w.:<>/-]{1,80}+\ ++[-|]\ )(?![\w.]{0,80}?(?:[a-z]\.\d|_proj\b))[^\ ]++"
+_TIME = r"(?:[\d/-]{4,10}+\ |)\d\d:\d\d:[\d.,]{2,12}+"
 _SOURCE = r"\([\w./]{1,60}\.py[\ :]\d{1,6}\)"
 # After the level only what names the code is dropped: `[120/500]` or `[val]` is the message.
 _PREFIX = re.compile(
     rf"""
-    (?:[\w.]{{1,60}}+\])?[-|:\ ]{{0,4}}+  # `[2026-02-03 08:15:00 root]` leaves its end
-    (?: (?:(?:\[[^\]]{{1,60}}+\]|{_TIME}|{_SOURCE}|{_NAME}(?=\ +[-|]\ )
+    (?:[\w.]{{1,60}}+\]|)[-|:\ ]{{0,4}}+  # `[2026-02-03 08:15:00 root]` leaves its end
+    (?: (?:(?:\[[^\]]{{1,60}}+\]|{_TIME}|{_SOURCE}|{_NAME}
            |[a-z][\w.]{{0,60}}+(?=\ (?:DEBUG|INFO|WARNING|ERROR):\ ))[-|:\ ]{{0,12}}+){{0,4}}?
-        (?:wandb:\ )?\[?(?P<level>{_LEVEL})\b(?!\ RATE)(?:\ *+(?:\|[^\]\[]{{1,60}}+)?\])?
+        (?:wandb:\ |)\[?(?P<level>{_LEVEL})\b(?!\ RATE)(?:\ *+(?:\|[^\]\[]{{1,60}}+)?\])?
         (?::[A-Za-z_][\w.-]{{0,60}}+:(?!//))?                            # INFO:root:
-        (?: \ *+[-|]\ ++{_NAME}(?=\ +[-|]\ )                             # - trainer -
+        (?: \ *+[-|]\ ++{_NAME}                                           # - trainer -
           | \ *+(?:[-|]\ )?\[(?=[A-Za-z_][^\]\ ]{{0,60}}[._:])[^\]\ ]++\]  # [loop.py:12]
           | \ ++[\w./]{{1,60}}\.py(?::|\ L)\d++(?:[:\]]|\ --)?
           | \ ++(?:{_TIME}|[\w.]{{1,80}}+:\d++(?=\ >>))(?:\ >>)?

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
-from itertools import compress, repeat
+from itertools import repeat
 
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
@@ -32,7 +32,8 @@ class Parser:
     def __init__(self, formats: Sequence[Format], *, prefilter: bool = True) -> None:
         """Without `prefilter` no shortcut is taken, which is how tests prove the shortcuts."""
         self.formats = list(formats)
-        self._matches = [0] * len(formats)
+        self.lines_used = [0] * len(formats)
+        """By format: how many lines it has made something of."""
         self._literals = (
             *(each.literals if prefilter or each.literals_decide else () for each in formats),
             _CRI_LITERALS,
@@ -56,7 +57,7 @@ class Parser:
     def feed(self, data: bytes) -> list[Said]:
         block = self._framer.take(data)
         said: list[Said] = []
-        holds, pieces = self._holds, self._pieces
+        holds, pieces, skipping = self._holds, self._pieces, self._skipping
         at = 0
         for start, end, mask in self.scanner.hits(block.breaks):
             if start < at:
@@ -66,8 +67,8 @@ class Parser:
                 self._read_while_holding(block, at, start, said)
             self._read(block, start, end, mask, said)
             at = end + 1
-            if follows_closely and not (holds or pieces):
-                for number in _bits(mask & self._skipping):
+            if follows_closely and mask & skipping and not (holds or pieces):
+                for number in _bits(mask & skipping):
                     pattern = self.formats[number].redundant_frames
                     if pattern and (run := pattern.match(block.raw, start)):
                         at = max(run.end(), at)
@@ -78,13 +79,9 @@ class Parser:
 
     @property
     def matches(self) -> Counter[str]:
-        """How many lines each format has made something of."""
-        matches: Counter[str] = Counter()
-        for format_, lines in compress(
-            zip(self.formats, self._matches, strict=True), self._matches
-        ):
-            matches[format_.name] += lines
-        return matches
+        """`lines_used`, by name."""
+        used = zip(self.formats, self.lines_used, strict=True)
+        return sum((Counter({each.name: lines}) for each, lines in used if lines), Counter())
 
     @property
     def line_number(self) -> int:
@@ -169,7 +166,7 @@ class Parser:
                 said.append((self._set_aside(number, error), place))
                 spoke = True
             if spoke:
-                self._matches[number] += 1
+                self.lines_used[number] += 1
                 self._last_place = place
                 claimed = claimed or format_.claims
         if followed and place.origin.label in followed:

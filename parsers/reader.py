@@ -18,7 +18,7 @@ _PARTS_OF_THE_END = 4
 _PIECE_BYTES = 64 << 10
 # Looking for routine costs a tenth of reading, so it is done less often where there is little.
 _PARTS_OF_A_YIELD = 16
-_BLOCKS_PER_TRY = 3
+_MOST_BLOCKS_PER_TRY = 16
 
 
 class Reader:
@@ -80,7 +80,7 @@ class Reader:
 
     def _settle(self, block: bytes) -> None:
         jumped = 0
-        if self._barren < _BLOCKS_PER_TRY or self._barren % _BLOCKS_PER_TRY == 0:
+        if self._barren.bit_count() <= 1 or self._barren % _MOST_BLOCKS_PER_TRY == 0:
             jumped = _skim(block, self._settled)
         else:
             for at in range(0, len(block), _PIECE_BYTES):

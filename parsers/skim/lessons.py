@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 from jobwatch.model.bars import Progress
@@ -63,13 +64,13 @@ class Lessons:
         self.writer: tuple[object, ...] = ()
         """Of the last line with a count: its name without numbers, and those."""
         self._label: str | None = None
-        self._routine = {each.name for each in self._parser.formats if each.routine}
+        self._others = [not each.routine for each in self._parser.formats]
 
     def read(self, rows: range) -> None:
         """Has the reader read these rows, and learns from what it made of them."""
-        page, before = self._page, self._parser.matches
+        page, before = self._page, self._used_by_others()
         said = self._reader.feed(page.text(rows.start, rows.stop))
-        routine = self._routine >= (self._parser.matches - before).keys()
+        routine = self._used_by_others() == before
         by_offset: dict[int, list[Said]] = defaultdict(list)
         for each in said:
             by_offset[each[1].offset].append(each)
@@ -79,6 +80,10 @@ class Lessons:
                 self.forget()
         if by_offset:
             self.forget()
+
+    def _used_by_others(self) -> int:
+        """How many lines the formats that are not routine have made something of."""
+        return sum(compress(self._parser.lines_used, self._others))
 
     def forget(self) -> None:
         self.by_shape.clear()

@@ -16,7 +16,8 @@ _COUNT = rb"[^|\r\n]{0,900}+\|\ ++\d{1,15}"
 _RATE = rb"[\d:?]{1,12}+,\ ++[\d.?]{1,20}+(?:it/s|s/it)\]\ *+"
 _ALIKE = rb"\r\1" + _COUNT + rb"\2" + _RATE
 _REDUNDANT = re.compile(
-    rb"(?![^|]{0,80}(?:poch|oss))([A-Za-z][A-Za-z_:\ ]{0,80}+[1-9]\d?%%\|)%b(/\d{1,15}\ \[[\d:]{5,9}<)%b(?>%b)+(?=%b[\r\n])"
+    rb"(?=[A-Za-z])(?![^|]{0,80}(?:poch|oss))"
+    rb"([A-Za-z][A-Za-z_:\ ]{0,80}+[1-9]\d?%%\|)%b(/\d{1,15}\ \[[\d:]{5,9}<)%b(?>%b)+(?=%b[\r\n])"
     % (_COUNT, _RATE, _ALIKE, _ALIKE)
 )
 

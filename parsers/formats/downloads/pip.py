@@ -22,11 +22,12 @@ _FRAME = re.compile(
     r"(\d{1,9}(?:\.\d)?)(?:/(\d{1,9}(?:\.\d)?))? ?(kB|MB|GB|bytes) +"
     r"(?:(\d{1,9}(?:\.\d)?) ?([kMG]B|bytes)/s|\?(?= eta ))(?: eta (\d{1,4}:\d\d:\d\d|-))?"
 )
-# A frame in mid-transfer, alone on its line but for colours or a CI's timestamp.
+# A frame, alone on its line but for colours or a CI's timestamp. It leaves no trace once the next
+# is here.
 _UNDER_WAY = (
-    rb"(?:[\d:.TZ-]{20,35}+\ )?(?:[\ \xe2\x94\x95\x81\xb8\xba]++|\x1b?\[[\d;?]{1,12}+[mKl])++"
-    rb"[\d.]{1,12}+/[\d.]{1,12}+\ [kMG]B[\x1b\[\dm.\ ]{1,40}+[kMG]B/s[\x1b\[\dm]{0,8}+\ eta\ "
-    rb"(?:\x1b?\[36m)?(?!0:00:00)\d:\d\d:\d\d(?:\x1b?\[0m)?\ *+[\r\n]++"
+    rb"(?:[\d:.TZ-]{20,35}+\ |)(?:[\ \xe2\x94\x95\x81\xb8\xba]++|\x1b?\[[\d;?]{1,12}+[mKl])++"
+    rb"\d{1,9}+\.\d/\d{1,9}+\.\d\ [kMG]B[\x1b\[\dm.\ ]{1,40}+(?:[kMG]B/s|\?)[\x1b\[\dm]{0,8}+\ eta\ "
+    rb"(?:\x1b?\[36m|)(?:\d:\d\d:\d\d|-:--:--)(?:\x1b?\[0m|)\ *+[\r\n]++"
 )
 _RAW_FRAME = re.compile(r" *Progress (\d{1,15}) of (\d{1,15})$")
 _SCALE = {"bytes": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9}

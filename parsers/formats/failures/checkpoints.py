@@ -69,9 +69,10 @@ _RESUMED = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # The patterns are dear, so each is tried only where one of its verbs is.
-_SAVING = ("sav", "wrote", "writ", "stripped", "snapshot", "best ", "保存")
-_RESUMING = ("resum", "continuing", "restor", "restart", "start")
-_RESUMING_IF_NAMED = (*_RESUMING, "loaded", "loading")
+_SAVING = re.compile(r"sav(?:ed?|ing)\b|wrote|writ(?:ing|ten)|stripped|snapshotting|best |保存")
+_RESUMING = re.compile(
+    rf"resum|continuing|restor|restarting|start(?:s|ing) |load(?:ed|ing) {_KIND}{_CHECKPOINT}"
+)
 _DENIED = re.compile(
     r"(?i)\b(?:no|not|never|cannot|error|fail\w*|skip\w*|will|if|when|while|before)\b|[(=]['\"]|--\w"
 )
@@ -144,10 +145,9 @@ class Checkpoints(Format):
         lower = text.lower()
         if "checkpoint shards" in lower:
             return
-        found = saved = _SAVED.search(text) if any(map(lower.__contains__, _SAVING)) else None
-        resuming = _RESUMING_IF_NAMED if "checkpoint" in lower or "ckpt" in lower else _RESUMING
-        if not saved and (verbs := [at for at in map(lower.find, resuming) if at >= 0]):
-            found = _RESUMED.search(text, max(min(verbs) - 8, 0))
+        found = saved = _SAVED.search(text) if _SAVING.search(lower) else None
+        if not saved and (verb := _RESUMING.search(lower)):
+            found = _RESUMED.search(text, max(verb.start() - 8, 0))
         if found is None or _DENIED.search(text[max(found.start() - 24, 0) : found.end()]):
             return
         rest = text[found.end() :]

@@ -118,7 +118,8 @@ class Stated(Format):
             yield from (Began(), KEEP_READING)
         else:
             yield from self._note_announcement(text, number)
-            if len(text) <= _LONGEST_HEADING and measure_of(text):
+            leads = len(text) <= _LONGEST_HEADING and (text.endswith(":") or _is_a_heading(text))
+            if leads and measure_of(text):
                 self._lead = text if text.endswith(":") else ""
                 self._heading = f"{text} " if _is_a_heading(text) else ""
             if self._lead or self._heading:
@@ -146,8 +147,9 @@ class Stated(Format):
             self._dataset, self._recent = None, ()
 
     def _note_announcement(self, text: str, number: int) -> Iterator[Event]:
-        named = {name.lower(): name for name in DATASET.findall(text[:_LONGEST_HEADING])}
-        if not named or len(text) > _LONGEST_HEADING or "/" in text:
+        if len(text) > _LONGEST_HEADING or "/" in text:
+            return
+        if not (named := {name.lower(): name for name in DATASET.findall(text)}):
             return
         if len(named) > 1 or _TRAINS.search(text):
             self._dataset = None

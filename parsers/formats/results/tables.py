@@ -16,8 +16,8 @@ from jobwatch.parsers.formats.results.labels import label_of
 from jobwatch.parsers.formats.results.literals import DATASETS, MEASURES
 from jobwatch.parsers.line import Line
 
-_WALL = re.compile(r"[|│┃║]| & ")
-_GAP = re.compile(r" {2,}")
+_WALL = re.compile(r"\||│|┃|║| & ")
+_GAP = re.compile(r"  +")
 # A tab has become a space by now.
 _NARROW = (re.compile(","), re.compile(" +"))
 _RULE = re.compile(r"[-=+:|─-╿? ]+")
@@ -99,10 +99,9 @@ class ResultTables(Format):
         if table and _RULE.fullmatch(text):
             yield KEEP_READING
             return
-        cells = _cells(text, table.narrow if table else None)
         if heading := _table_under(text, writer):
             self._table = heading
-        elif table and table.fits(cells, text):
+        elif table and table.fits(cells := _cells(text, table.narrow), text):
             yield from table.row(cells)
             yield CLAIMED
         else:
@@ -112,10 +111,12 @@ class ResultTables(Format):
 
 
 def _table_under(text: str, writer: str) -> "_Table | None":
+    if "=" in text:
+        return None
     if len(cells := _cells(text)) > 1:
         return _Table(writer, cells, bool(_WALL.search(text))) if _is_heading(cells) else None
     # Any sentence parts at its commas and spaces, so here the first word must be a column's.
-    for narrow in range(len(_NARROW)):
+    for narrow in range(len(_NARROW)) if _NAMES_A_ROW.match(text) else ():
         cells = _cells(text, narrow)
         if _NAMES_A_ROW.fullmatch(cells[0]) and _is_heading(cells):
             return _Table(writer, cells, walled=True, narrow=narrow)

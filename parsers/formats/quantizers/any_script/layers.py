@@ -19,6 +19,7 @@ from jobwatch.parsers.formats.quantizers.any_script.rounds import Held, Rounds
 from jobwatch.parsers.formats.quantizers.any_script.statement import (
     Mention,
     Statement,
+    may_name_a_part,
     statement_of,
     with_plain_paths,
     work_in,
@@ -81,7 +82,10 @@ class Layers(Format):
             self._columns, self._lines_since[writer] = columns, 0
         elif writer not in self._lines_since and not self._columns and _ROW.match(text):
             yield LOOK_BACK  # a table's heading may hold none of the literals
-        said = (self._columns and row_of(text, self._columns)) or statement_of(text)
+        said = row_of(text, self._columns) if self._columns else None
+        waits = writer in self._lines_since or self._rounds or (self._run and not self._closed)
+        if not said and (waits or may_name_a_part(text)):
+            said = statement_of(text)
         if not (said and said.layer):
             self._subject.note(line.text[:_LONGEST_LINE])
         elif self._rounds and said.modules and self._rounds.writer == writer:
@@ -265,7 +269,7 @@ def _words_of(line: Line) -> str:
         glued = after_frames(text)
         line = Line(glued or f"{drawn[-1].label} | {drawn[-1].postfix}", line.place)
     message = line.message
-    logger = _LOGGER.match(message)
+    logger = _LOGGER.match(message) if "INFO" in message or "DEBUG" in message else None
     return with_plain_paths((message[logger.end() :] if logger else message).strip())
 
 

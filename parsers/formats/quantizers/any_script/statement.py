@@ -1,5 +1,7 @@
 """What one line says about a layer: its number, its modules, their figures, and the work."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from jobwatch import lazy_re as re
@@ -30,6 +32,10 @@ _ODD_PATH = re.compile(
     r"(?:(?:/?\w{1,20}[/_]){1,2}|\b)(?:layers?|blocks?)(?:\[(\d{1,4})\]|[_/](\d{1,4})(?=[./][a-z])"
     r"|\.(\d{1,4})(?=/[a-z])|(?<=s)_(\d{1,4})_(?=[a-z]))([\w./]{0,100})"
 )
+_SIGN_OF_A_PATH = re.compile(r"(?:layers?|blocks?|features|stages)[\[_/.]?\d")
+_DOTTED_NUMBER = re.compile(r"\.\d(?<=[a-z]..)")
+_DIGIT = re.compile(r"\d")
+_SIGN_OF_A_MODULE = re.compile(words.SIGN_OF_A_MODULE)
 _STAGE = re.compile(
     r"(?<![\w.])(?:[a-z]{1,12}\.)?(?:(?:features|stages)\.(\d{1,3})|layer([1-9])(?=\.\d))\b"
 )
@@ -108,6 +114,8 @@ PATH, BARE, TERSE = "path", "bare", "terse"
 
 def with_plain_paths(text: str) -> str:
     """`layers[3].mlp.fc1` and `layer_3/mlp/fc1` as `layers.3.mlp.fc1`; a CNN's stages as layers."""
+    if not _SIGN_OF_A_PATH.search(text):
+        return text
     return _STAGE.sub(lambda m: f"layers.{m[1] or int(m[2]) - 1}", _ODD_PATH.sub(_plain_path, text))
 
 
@@ -120,6 +128,13 @@ def _plain_path(odd: _Found) -> str:
 @whatever_the_digits
 def work_in(lowered: str) -> str | None:
     return next((name for name, pattern in _WORK.items() if pattern.search(lowered)), None)
+
+
+def may_name_a_part(text: str) -> bool:
+    """False only where a statement would have neither a layer nor a module."""
+    if _SIGN_OF_A_MODULE.search(text) or _mentions(text)[2]:
+        return True
+    return bool(_DIGIT.search(text) and (_SHORT_WITH_A_VALUE.search(text) or _counted_layers(text)))
 
 
 def statement_of(text: str) -> Statement | None:
@@ -193,9 +208,13 @@ def _figures_of_each(text: str) -> tuple[dict[str, Figures] | None, str]:
     return {name[0]: own for name, own in zip(names, figures, strict=True)}, rest
 
 
+@lru_cache(maxsize=2)
 def _mentions(text: str) -> tuple[list[_Found], _Found | None, _Found | None]:
     """Of a layer: by paths, by number, and the first of all."""
-    paths, numbered = list(_PATH.finditer(text)), _NUMBERED.search(text)
+    if not _DIGIT.search(text):
+        return [], None, None
+    paths = list(_PATH.finditer(text)) if _DOTTED_NUMBER.search(text) else []
+    numbered = _NUMBERED.search(text)
     first = min(filter(None, (*paths[:1], numbered)), key=re.Match.start, default=None)
     return paths, numbered, first
 
@@ -243,7 +262,7 @@ def _by_number(found: re.Match[str], lead: str) -> Mention:
 
 def _counted_layers(text: str) -> Mention | None:
     """`[3/32] Quantizing block`."""
-    counter = _THE_LAYER.search(text.lower()) and _counter(text)
+    counter = _COUNTER.search(text) and _THE_LAYER.search(text.lower()) and _counter(text)
     if not counter or _OTHER_WORK.search(text.lower()):
         return None
     return Mention(counter[0], "/", " ".join(_WORD.findall(text)[:2]), counter[1])

@@ -8,7 +8,7 @@ from jobwatch.parsers.formats.quantizers.any_script.vocabulary import LAYER
 _SEPARATORS = (re.compile(r"[|│┃]"), re.compile("[,;]"), re.compile(" {2,}"), re.compile(" +"))
 _NAMES = re.compile(rf"{LAYER}|\b(?:name|module|tensor|matrix|idx|proj)\b|^#$")
 _TITLE = re.compile(rf"(?<=[|│┃] )(?:{LAYER}) \d{{1,4}}(?= )")
-_VALUE = re.compile(r"(?<![\w.])\d|[=:]")
+_VALUE = re.compile(r"\d(?<![\w.].)")
 _NUMBERED_NAME = re.compile(r"(\d{1,4})(?:/\d{1,4})?(?:[: ]++(.*))?")
 _MOST_COLUMNS = 24
 _LONGEST_HEADING = 32
@@ -19,8 +19,7 @@ Columns = tuple[str, ...]
 
 def columns_of(text: str) -> Columns | None:
     """For a header that has a name, and an error or a time."""
-    text = _TITLE.sub("name", text)
-    if _VALUE.search(text):
+    if "=" in text or ":" in text or _VALUE.search(text := _TITLE.sub("name", text)):
         return None
     for separator in _SEPARATORS:
         cells = _cells(text.lower(), separator)

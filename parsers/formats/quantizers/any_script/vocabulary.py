@@ -21,14 +21,16 @@ LAYER_LITERALS = (
     *("层", "層", "레이어", "レイヤー"),
 )
 
+_PARTS = r"attn\d?|attention|Attention|mlp|ffn|feed_forward|moe|mixer|experts?"
+_LAST_PARTS = r"fc[12]|w[qkvo123]|c_(?:attn|fc)|query_key_value|dense_\w{7}"
 MODULE = (
     # a path through a block's attention or MLP
-    r"(?:\w{1,40}\.){0,3}\w{0,30}?(?:attn\d?|[aA]ttention|mlp|ffn|feed_forward|moe|mixer|experts?)"
-    r"(?:\.(?!py\b)\w{1,40}){1,5}"
+    rf"(?:\w{{1,40}}\.){{0,3}}\w{{0,30}}?(?:{_PARTS})(?:\.(?!py\b)\w{{1,40}}){{1,5}}"
     # the last part of one
-    r"|\w{1,30}_proj|fc[12]|w[qkvo123]|c_(?:attn|fc)|query_key_value|dense_\w{7}"
-    r"|(?:attn|ffn)_(?:[qkv]|qkv|output|gate|up|down)"
+    rf"|\w{{1,30}}_proj|{_LAST_PARTS}|(?:attn|ffn)_(?:[qkv]|qkv|output|gate|up|down)"
 )
+SIGN_OF_A_MODULE = rf"{_PARTS}|_proj|{_LAST_PARTS}"
+"""Every MODULE holds this, which is far quicker to search for."""
 SHORT_MODULE = r"qkv|[qkvo]|up|gate|down"
 """As QuIP# and QTIP write them after a layer's number: `3_up`."""
 
