@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from jobwatch.model.job import Job
 from jobwatch.model.measures import (
     BASELINE,
@@ -263,7 +265,8 @@ def _without_repeats(results: list[Result]) -> Iterator[Result]:
         measure = measure_of(said.name)
         return measure and measure.precedence, f"{said.value / (100 if said.percent else 1):.3f}"
 
-    own = {gist(each.said) for each in results if each.said.occasion is not Occasion.FOOTER}
+    stated = [each.said for each in results if each.said.occasion is not Occasion.FOOTER]
+    own = {gist(said) for said in stated} | {gist(replace(said, percent=False)) for said in stated}
     of_a_dataset = {(each.said.name, each.said.value) for each in results if each.said.dataset}
     named = set()
     for each in results:

@@ -10,7 +10,7 @@ Split = Literal["training", "validation", "test"]
 _HIGHER, _LOWER = True, False
 # In the order in which people quote them.
 _MEASURES = (
-    (_LOWER, r"perple[xj]i[a-zäé]{2,4}|ppl|pplx|perp|困惑度|перплексия"
+    (_LOWER, r"perple[xj]i[a-zäé]{2,4}|ppl|pplx|困惑度|перплексия"
              r"|パープレキシティ|퍼플렉시티"),
     (_HIGHER, r"accuracy|[amb]?acc|exact[ _]match|(?-i:EM)|pass(?=@)|top[ _-]?1|prec(?=@)"
               r"|rank-1(?!\d)|zero-?shot(?= (?:avg|average)$)"

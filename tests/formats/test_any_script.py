@@ -480,6 +480,12 @@ def test_a_scripts_bar_is_not_taken_for_autorounds(frame):
     assert (run["tool"], run["layers"][2]["error"]) == ("script", 2.5)
 
 
+def test_where_lines_name_the_layers_a_bar_begins_none():
+    bar = "Quantizing layers:  25%|█ | {}/8 [00:09<00:04,  1.00s/it]"
+    log = bar.format(0) + "\n" + layers("layer {n} mlp.fc1 error 0.5\n" + bar.format("{m}"))
+    assert [len(run["layers"]) for run in runs_of(log)] == [3]
+
+
 def test_the_time_so_far_is_a_time_that_shows_work_on_modules():
     lines = "layer{n}: mlp.fc1\niter 0, loss 2.5\nDone with layer {n}, total time: {m}00s"
     [run] = runs_of(layers(lines))

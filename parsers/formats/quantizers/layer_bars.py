@@ -7,7 +7,7 @@ from jobwatch.model import caps
 from jobwatch.model.quantization import UNKNOWN_TOOL, Figures, LayerQuantized, RunFacts
 from jobwatch.model.section import Event
 from jobwatch.parsers.examples import one_run
-from jobwatch.parsers.format import CLAIMED, Example
+from jobwatch.parsers.format import CLAIMED, KEEP_READING, Example
 from jobwatch.parsers.formats.quantizers.any_script import subject
 from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer
@@ -115,6 +115,8 @@ class LayerBars(LayerByLayer):
 
     _drawn: tuple[int, float] | None = None
     """The bar's count, and its clock when it first showed that count."""
+    _has_lines = False
+    """The script names each layer as it begins, so the bar need not guess that one has."""
     _logs_info = False
     """optimum then times each module, and tells the end of the packing that follows its bar."""
 
@@ -133,13 +135,14 @@ class LayerBars(LayerByLayer):
                 self.tool, self.scheme = maker
                 self.helpers = (self.tool, UNKNOWN_TOOL, "AutoGPTQ", "GPTQModel")
                 yield from self._follow(line, frame)
-                yield CLAIMED
+                yield from (CLAIMED, KEEP_READING) if self.running else [CLAIMED]
 
     def _note(self, text: str) -> None:
         """Where the work has lines of its own, a later bar over the layers is an evaluation's."""
         self._subject.note(text)
-        if not self.running and _A_LAYER.search(text):
-            self._subject.work = None
+        if _A_LAYER.search(text):
+            self._has_lines = self.running
+            self._subject.work = self._subject.work if self.running else None
 
     def _maker_of(self, frame: Frame) -> tuple[str, str | None] | None:
         for label, tool, scheme in _TOOLS:
@@ -148,7 +151,7 @@ class LayerBars(LayerByLayer):
         return (UNKNOWN_TOOL, None) if _counts_blocks(frame, self._subject) else None
 
     def begin(self, facts: RunFacts | None = None) -> Event:
-        self._drawn = None
+        self._drawn, self._has_lines = None, False
         return super().begin(facts)
 
     def _follow(self, line: Line, frame: Frame) -> Iterator[Event]:
@@ -166,7 +169,7 @@ class LayerBars(LayerByLayer):
                 )
                 yield LayerQuantized(self.tool, text_layer(done - 1), figures)
             self._drawn = done, frame.elapsed
-        for index in range(self.index + 1, min(done + 1, total)):
+        for index in range(self.index + 1, min(done + (not self._has_lines), total)):
             yield from self.reach(line, index, total)
         if done == total:
             facts, self._subject = RunFacts(seconds=frame.elapsed), subject.Subject()

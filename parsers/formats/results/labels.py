@@ -34,7 +34,7 @@ _SOMETHING_ELSE = word_pattern(
     "|scale|penalty|tol|tolerance|patience|ratio|delta|diff|difference|gap|increased?|decreased?|drop|change|gain"
     "|degradation|improve[ds]?|improvement|from|to|than|not|if|should|must|expected|time|took|speed"
     r"|lr|size|min|minimum|median|std|stdev|variance|mixed(?![ -]precision \w)|grad|class|current|running|batch|packet"
-    "|progress"
+    "|progress|t?-?sne|filter|below|above|paper|memory|cache|so far|doc|max(?= p(?:pl|erp))"
 )
 _SUMS_UP = word_pattern("final|best|mean|avg|average|overall|test")
 _FINAL = word_pattern("final")
@@ -43,7 +43,7 @@ _OF_DATA = re.compile(r"(?i)\b(?:on|for) (?:the )?([\w/.-]++)|\b(?:dataset|task)
 _EVERYDAY = re.compile(r"(?i)wiki|c4|ptb|(?:\w+ )?(?:acc(?:uracy)?|precision|sensitivity|dice)")
 # `bits=4`, `group size 128`, `5-shot`: how the figure came about.
 _SETTING = re.compile(r"(?<![\w-])[\w.-]{1,40}+=[^\s=]{1,80}+ (?=\S)|\b\d{1,2}-shot\b")
-_UP_TO_A_NUMBER = re.compile(r".*(?<![\w.@-])\d++[)\]]? (?=\S)")
+_UP_TO_A_NUMBER = re.compile(r".*(?<![\w.@-])\d++[)\]:]? (?=\S)")
 _CIRCUMSTANCE = re.compile(
     r"(?i)(.*?\b(?:perplexity|ppl)) (?:after|before|with|using|of|for|on|at|over|under) .*(?:[:=]|\bis)\W*$"
 )
@@ -74,6 +74,8 @@ def label_of(text: str, context: str = "") -> Label | None:
     measure = measure_of(core)
     if core == text or not (measure and measure.is_perplexity):
         return None
+    if circumstance and _SOMETHING_ELSE.search("".join(_WORD.findall(text)[-1:])):
+        return None  # `perplexity with stride ratio: 1.5`
     return _label(f"{telling_words(text.replace(core, ' '))} {core}", dataset, context)
 
 
@@ -167,7 +169,8 @@ def _measure_in(context: str) -> str | None:
     measure = measure_of(context)
     if measure is None or measure.is_vague or _SOMETHING_ELSE.search(context):
         return None
-    return " ".join(_words(context[measure.start : measure.end]))
+    name = " ".join(_words(context[measure.start : measure.end]))
+    return None if name == "precision" else name  # above `fp16`, it is that of the numbers
 
 
 def _is_meant(measure: Measure, name: str, final: bool) -> bool:

@@ -27,6 +27,8 @@ _COUNTER = re.compile(
     r"|update|sample|trial|chunk|client|idx)(?![a-z])[\"':= #\[(_]{0,8}+\d"
     r"|\[ *+(\d++)/ *+(?!\1\] (?:perplexity|ppl))\d++[\] (]|\d (?:epochs|steps)\b|this epoch|\b(?:layers?|blocks?|blk)\.\d"
 )
+# Beside the bits, `iters=200` is how a quantizer was set.
+_BUDGET = re.compile(r"""\b(?:epochs|steps|iters)["']?[=:]""")
 # MMEngine gives a test's figures on the line of its last batch.
 _LAST_BATCH = re.compile(r"^\w{1,9}\((test)\) ++(?:\[\d++\])?\[(\d++)/\2\]")
 _THOUSANDS = re.compile(r"([=:] ?\d{1,3}),(?=\d{3}\.\d)")
@@ -88,7 +90,8 @@ def results_in(text: str, heading: str = "") -> list[ResultStated]:
     if len(text) > _LONGEST_LINE or not _FIGURE.search(text, 0, 2 * _LONGEST_LEAD):
         return []
     text = _SIGNATURE.sub("", _THOUSANDS.sub(r"\1", _LAST_BATCH.sub(r"\1:", text)))
-    if _QUOTED.match(text) or (_COUNTER.search(text) and not _OF_THE_WHOLE_RUN.match(text)):
+    counted = _COUNTER.search(_BUDGET.sub("", text) if "bits" in text else text)
+    if _QUOTED.match(text) or (counted and not _OF_THE_WHOLE_RUN.match(text)):
         return []
     if not _A_DICT.search(text) and _NO_STATEMENT.search(text):
         return []

@@ -58,7 +58,7 @@ MEASURES = tuple(
                 "curácia",
                 "очность",
             ),
-            *("ppl@", "PPL@", "ppl,", "PPL,", "ppl[", "PPL[", "pplx", "perp:", "perp=", "Rank-1"),
+            *("ppl@", "PPL@", "ppl,", "PPL,", "ppl[", "PPL[", "pplx", "ppl\t", "PPL\t", "Rank-1"),
             *("its@", "R^2", "ean KL", "ean_kl", "kl_mean", "KL-div", "kl_div"),
             *("SQNR", "sqnr", "os_sim", "osine sim", "osine Sim", "osine_sim", "ean similarity"),
         )
