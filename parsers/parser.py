@@ -92,6 +92,13 @@ class Parser:
         """Whether some format waits for a next line."""
         return bool(self._holds or self._pieces)
 
+    @property
+    def follower(self) -> int | None:
+        """The number of the one format that waits for a next line, of one writer."""
+        waiting = [number for mask, _ in self._holds.values() for number in _bits(mask)]
+        alone = len(waiting) == 1 and waiting[0] < len(self.formats) and not self._pieces
+        return waiting[0] if alone else None
+
     @cached_property
     def scanner(self) -> Scanner:
         return scanner_for(self._literals, self._mutes, self._unmuted)

@@ -124,6 +124,8 @@ class Bars(Section):
         bar, frames = self.items.newest(), skimmed.frames
         if not bar or not frames or skimmed.writers > 1 or bar.place.origin != bar.began.origin:
             return False
+        if bar.frame.total and frames.values and frames.values[-1] >= bar.frame.total:
+            return False  # what follows a full count may be no frames
         return bar.frame.done == frames.before and bar.samples.zero is None
 
     def skim(self, skimmed: Skimmed) -> None:

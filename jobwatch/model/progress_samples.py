@@ -66,7 +66,10 @@ class ProgressSamples(Struct):
         values, at = count.values, 0
         while at < len(values):
             percent = _percent(values[at], total)
-            at = bisect_right(values, percent, at, key=lambda done: _percent(done, total))
+            # Rounding moves the border by one count at most.
+            at = max(bisect_right(values, (percent + 0.5) * total / 100, at) - 1, at + 1)
+            while at < len(values) and _percent(values[at], total) == percent:
+                at += 1
             self.note(tick_at(at - 1), total)
 
     def _judge_opening(self) -> bool:

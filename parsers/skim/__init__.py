@@ -41,11 +41,11 @@ def _skim(block: bytes, reader: LineReader) -> int:
 
     while at < page.length:
         lessons.read(range(at, at := min(at + _LEAD_ROWS, page.length)))
-        start, stop = at, at if parser.holding else jumps.reach(at)
+        start, stop = at, jumps.reach(at) if lessons.allow_a_jump else at
         if jump := jumps.within(start, stop):
             rows, skimmed = jump
             read(rows.start)
-            if not parser.holding and reader.jump(page.text(at, rows.stop), skimmed):
+            if lessons.allow_a_jump and reader.jump(page.text(at, rows.stop), skimmed):
                 jumped += page.start_of(rows.stop) - page.start_of(at)
                 at, tries, rest = rows.stop, 0, _SHORTEST_REST
                 if stop == page.length and at > stop // 2:

@@ -41,7 +41,8 @@ class Jumps:
         """The first row from `start` on that the lessons do not account for."""
         if not self._counter:
             return start
-        stop = self._strangers.first(start, self._lessons.by_shape.keys())
+        first = self._strangers.first_of_all if self._lessons.followed else self._strangers.first
+        stop = first(start, self._lessons.by_shape.keys())
         for lesson in self._lessons.by_shape.values():
             stop = min(stop, *_doubtful_rows(lesson, start, stop))
         for figure, latest in self._lessons.latest.items():

@@ -63,13 +63,22 @@ class Lessons:
         self.latest: dict[Figure, float] = {}
         self.writer: tuple[object, ...] = ()
         """Of the last line with a count: its name without numbers, and those."""
+        self.followed = False
+        """The rows are a format's that asks for every next line, so no other row may be passed."""
         self._label: str | None = None
         self._others = [not each.routine for each in self._parser.formats]
 
     def read(self, rows: range) -> None:
         """Has the reader read these rows, and learns from what it made of them."""
         page, before = self._page, self._used_by_others()
+        follower = self._parser.follower
+        used = 0 if follower is None else self._parser.lines_used[follower]
         said = self._reader.feed(page.text(rows.start, rows.stop))
+        followed = follower is not None and follower == self._parser.follower
+        followed = followed and self._parser.lines_used[follower or 0] == used + len(rows)
+        if followed != self.followed:
+            self.followed = followed
+            self.forget()
         routine = self._used_by_others() == before
         by_offset: dict[int, list[Said]] = defaultdict(list)
         for each in said:
@@ -84,6 +93,10 @@ class Lessons:
     def _used_by_others(self) -> int:
         """How many lines the formats that are not routine have made something of."""
         return sum(compress(self._parser.lines_used, self._others))
+
+    @property
+    def allow_a_jump(self) -> bool:
+        return self._parser.follower is not None if self.followed else not self._parser.holding
 
     def forget(self) -> None:
         self.by_shape.clear()

@@ -27,6 +27,12 @@ class Strangers:
             self._found = self._search(start)
         return self._found
 
+    def first_of_all(self, start: int, known: Set[bytes]) -> int:
+        """Whether or not it holds a literal."""
+        shapes = self._page.shapes
+        rows = range(start, self._page.length)
+        return next((row for row in rows if shapes[row] not in known), self._page.length)
+
     def _search(self, start: int) -> int:
         page, scanner, size = self._page, self._parser.scanner, _FIRST_LOOK
         while start < page.length:

@@ -19,6 +19,7 @@ def bars_of(log):
         ("({n}/90) Resizing image", (1, 2, 3, 4), ("Resizing", 4, 90)),
         ("[{n:2}/90] Compiling a.c", (1, 2, 7), ("Compiling", 7, 90)),
         ("INFO:root:Encoded shard {n}/90\nsome chatter", (10, 20, 30), ("Encoded shard", 30, 90)),
+        ("[{n}/90] Fetching\n[{n}/90] Stored", (1, 2, 3), ("Fetching", 3, 90)),
         ("Sent letter {n} of 90", (1, 2, 3), ("Sent letter", 3, 90)),
         ("Rendering: {n}/90 frames", (1, 2, 3, 9), ("Rendering", 9, 90)),
     ],

@@ -50,7 +50,14 @@ def rewards(steps, total):
         yield f"{step.before}step:{step.number} - reward/mean:{step.loss:.4f} - kl:0.25\n"
 
 
+def counters(steps, total):
+    for step in steps:
+        verb = "Skipping" if step.number % 700 == 0 else "Resizing"
+        yield f"{step.before}({step.number}/{total}) {verb} scan_{step.number + 7:06}.png\n"
+
+
 STEPS = {
+    counters: 8_000,
     unnamed_evaluations: 4_000,
     rewards: 4_000,
     long_logs.megatron: 1_500,
@@ -162,6 +169,13 @@ def test_a_troubled_run_is_told_as_by_the_plain_read(kind, seed):
 def test_a_run_is_still_skimmed_after_a_long_stretch_with_nothing_to_jump():
     chatter = b"waiting for the other workers\n" * 12_000
     assert assert_as_the_plain_read(chatter + log_of(long_logs.megatron)) < 0.5
+
+
+@pytest.mark.parametrize("odd", ["waiting\n" * 300, "(9/40) Resizing 1.png\n", "\n"])
+def test_a_counter_that_is_lost_or_runs_past_its_total_is_read_as_plainly(odd):
+    lines = [f"({n}/9000) Resizing {n % 7}.png\n" for n in range(1, 12_000)]
+    lines[3_333] += odd
+    assert assert_as_the_plain_read("".join(lines)) < 0.5
 
 
 def test_a_spike_of_one_step_stays_in_every_curve():

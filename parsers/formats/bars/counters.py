@@ -57,6 +57,7 @@ class Counters(Format):
     literals = _BEGINNINGS
     literals_decide = True
     general = True
+    routine = True
     examples = (
         one_bar("".join(f"[{n}/900] Packing\n" for n in range(699, 703)), "Packing", 702, 900),
         one_bar("".join(f"INFO ({n}/40) Packing\n" for n in (1, 2, 3)), "Packing", 3, 40),
@@ -79,10 +80,11 @@ class Counters(Format):
         if count:
             count.lines_since += 1
         if now := _count_in(line):
-            if count and count.total == now.total and now.done > count.done:
+            if count and count.total == now.total and now.done >= count.done:
                 step, count.done, count.lines_since = now.done - count.done, now.done, 0
-                even = now.bracketed or count.seen >= _BELIEVED_AT or count.step in (0, step)
-                count.seen, count.step = count.seen + 1 if even else 2, step
+                if step and count.seen < _BELIEVED_AT:  # an item may have several lines
+                    even = now.bracketed or count.step in (0, step)
+                    count.seen, count.step = count.seen + 1 if even else 2, step
                 if count.seen >= _BELIEVED_AT:
                     yield Progress(count.label, count.done, count.total)
             elif not count or count.seen < _BELIEVED_AT or count.total == now.total:
