@@ -171,7 +171,9 @@ def test_a_run_is_still_skimmed_after_a_long_stretch_with_nothing_to_jump():
     assert assert_as_the_plain_read(chatter + log_of(long_logs.megatron)) < 0.5
 
 
-@pytest.mark.parametrize("odd", ["waiting\n" * 300, "(9/40) Resizing 1.png\n", "\n"])
+@pytest.mark.parametrize(
+    "odd", ["waiting\n" * 300, "(9/40) Resizing 1.png\n", "\n", "(3334/9000) Resizing 1.png\n"]
+)
 def test_a_counter_that_is_lost_or_runs_past_its_total_is_read_as_plainly(odd):
     lines = [f"({n}/9000) Resizing {n % 7}.png\n" for n in range(1, 12_000)]
     lines[3_333] += odd

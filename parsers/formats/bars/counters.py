@@ -85,7 +85,7 @@ class Counters(Format):
                 if step and count.seen < _BELIEVED_AT:  # an item may have several lines
                     even = now.bracketed or count.step in (0, step)
                     count.seen, count.step = count.seen + 1 if even else 2, step
-                if count.seen >= _BELIEVED_AT:
+                if step and count.seen >= _BELIEVED_AT:
                     yield Progress(count.label, count.done, count.total)
             elif not count or count.seen < _BELIEVED_AT or count.total == now.total:
                 count = now
