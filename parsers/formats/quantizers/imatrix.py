@@ -44,6 +44,7 @@ class Imatrix(Format):
         *("calculating perplexity over", "seconds per pass"),
         *("stored collected data", "Final estimate: PPL", *_CHUNK_LITERALS),
     )
+    literals_decide = True  # the rows of a KL divergence hold none
     examples = (
         Example(
             _LOG,
