@@ -317,6 +317,11 @@ def test_a_training_that_lists_its_modules_keeps_its_steps():
     assert (summary["training"]["step"], summary["quantizations"]) == (3, [])
 
 
+def test_a_setting_that_names_a_layer_costs_no_other_setting():
+    summary = summary_of("Arguments:\n{'seed': 1,\n 'layer_idx': 7,\n 'w_bits': 3}")
+    assert summary["settings"]["w_bits"] == "3"
+
+
 def test_one_line_is_no_run():
     assert runs_of("Quantizing layer 3/32\n") == []
 

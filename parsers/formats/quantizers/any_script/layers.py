@@ -180,7 +180,7 @@ class Layers(Format):
         candidate.take(said, place)
         if candidate.convinces(self._subject.work):
             yield from self._believe(candidate)
-        elif said.numbers.figures:
+        elif said.numbers.figures.error is not None or said.numbers.figures.seconds is not None:
             # A training that lists its modules' norms goes on with its steps.
             of_a_module = candidate.has_modules and (candidate.iterates or not said.iterating)
             yield from [CLAIMED] if candidate.work or self._subject.work or of_a_module else []
