@@ -24,6 +24,7 @@ _OPENING = re.compile(
       | Start(?:ing)?\ (?!time) | (?:Launching|Resuming)[ ]
       | (?:Loading|Building)\ (?:the\ )?(?:model|data) | Running\ (?:training|[Ee]val)
       | (?:Step\ \d{{1,3}}/\d{{1,3}}\ :|\d{{1,3}}\ \[[^\]]{{1,60}}\])\ (?:RUN|COPY)\b  # docker build
+      | llama_model_loader:\ loaded\ meta\ data
       | Using\ device | Fold\ \d{{1,3}}(?:(?:/|\ of\ )\d{{1,3}})?\W*+$
       | \+\ (?:python[\d.]*|torchrun|srun|accelerate|deepspeed)\ (?!-c|-V|--version)
     )"""
@@ -59,7 +60,7 @@ class ClosingLines(Format):
         *(f"{name} " for name in _ROUNDS), "FOLD ", "g fold ", "g run ", "g seed ", "g trial ",
         "ing best", "ing the best", "oaded best", "inal test", "inal Test", "INAL TEST", "inal eval", "inal Eval", "INAL EVAL",
         "Loading model", "Loading the ", "Loading data", "Building model", "Building the ",
-        "Building data", "Running training", "Running eval", "Running Eval", "Using device",
+        "Building data", "Running training", "Running eval", "Running Eval", "Using device", "loaded meta data",
         "] RUN ", "] COPY ", " : RUN ", " : COPY ", "+ python", "+ torchrun", "+ srun", "+ accelerate", "+ deepspeed",
     )  # fmt: skip
     literals_decide = True
@@ -84,6 +85,7 @@ class ClosingLines(Format):
                 "+ echo 'Job finished'",
                 "Run finished: 3 failed",
                 "Download complete.\nStarting the server",
+                "Conversion complete\nllama_model_loader: loaded meta data with 30 key-value pairs",
             )
         ),
     )

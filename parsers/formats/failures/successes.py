@@ -42,7 +42,6 @@ _SUCCESSES = (
     _Success(Scope.SETUP, "Finished processing dep", r"^Finished processing dependencies for \S+$", "Finished processing dependencies for fitter==8.0"),
     _Success(Scope.SETUP, "Successfully built ", r"^Successfully built .*\.(?:whl|tar\.gz)$", "Successfully built fitter-8.0.tar.gz and fitter-8.0-py3-none-any.whl"),
     _Success(Scope.SETUP, "BUILD SUCCESS", r"^BUILD SUCCESS(?:FUL in |$)", "BUILD SUCCESSFUL in 41s"),
-    _Success(Scope.SETUP, "[100%] Built target", r"^\[100%\] Built target ", "[100%] Built target fit"),
     _Success(Scope.SETUP, " passed", r"^=+ \d+ passed(?:, \d+ (?:skipped|deselected|xfailed|warnings?))* in ", "===== 40 passed, 2 skipped in 1.50s ====="),
 )  # fmt: skip
 
