@@ -177,6 +177,8 @@ class Completion(Struct, frozen=True, dict=True):
         moved_on = counter.step and any(each.place.line > work.place.line for each in self.works)
         if whole[0] + bool(moved_on) < whole[1] * (_NEARLY_DONE if tested else 1):
             return None
+        if self.job.training.total_is_a_guess and not (tested or moved_on):
+            return None
         if one_of_many or self._is_within_a_bar(work):
             return None
         return ground_of(work) if self.nothing_began_after(tested or work.place) else None

@@ -158,6 +158,9 @@ def test_a_shorter_bar_after_an_epochs_own_is_its_evaluations():
         ("Starting training..., iters: 900", 900),
         ("Namespace(lr=0.1, max_steps=-1, eval_iters=200, step=100)", None),
         ("Namespace(lr=0.1, iterations=2)", None),
+        ("Namespace(lr=0.1, timesteps=1000, num_train_timesteps=1000)", None),
+        ("Namespace(lr=0.1, num_steps=900, epochs=5)", None),
+        ("Namespace(lr=0.1, train_iters=900, num_steps=50)", 900),
     ],
 )
 def test_a_total_from_the_settings(opening, total):
@@ -168,6 +171,25 @@ def test_epochs_from_the_settings_end_a_run_before_its_limit_of_steps():
     log = "Namespace(epochs=4, iterations=9000)\n" + loop("Epoch {n}\nstep {n}0 loss {loss}")
     run = job_of(log).training
     assert (run.total_steps, run.total_epochs) == (None, 4)
+
+
+@pytest.mark.parametrize(
+    ("setting", "line", "outcome"),
+    [
+        ("train_steps=4", "step {n} loss {loss}", "succeeded"),
+        ("num_steps=4", "step {n}/4 loss {loss}", "succeeded"),
+        ("num_steps=4", "step {n} loss {loss}", "unfinished"),
+        ("max_steps=4", "Episode {n} reward {loss}", "unfinished"),
+    ],
+)
+def test_only_the_runs_own_total_ends_it(setting, line, outcome):
+    assert summary_of(f"Namespace(lr=0.1, {setting})\n" + loop(line))["outcome"] == outcome
+
+
+def test_the_first_of_an_epochs_many_losses_does_not_close_it():
+    log = "Namespace(lr=0.1, epochs=2)\n" + "Epoch 1 loss 0.5\n" * 9
+    assert summary_of(log + "Epoch 2 loss 0.25\n")["outcome"] == "unfinished"
+    assert summary_of(log + "Epoch 2 loss 0.25\n" * 9)["outcome"] == "succeeded"
 
 
 def test_an_announced_total_is_known_before_the_first_step():

@@ -45,6 +45,8 @@ class Training(Section):
     has_a_gap: bool = False
     """The log's middle was not read, so the curves say nothing of the run."""
     plan: Plan = field(default_factory=Plan)
+    total_is_a_guess: bool = False
+    """It is from a setting with a loose name, so reaching it proves no end."""
     policy_loss: float | None = None
     _own: OwnCount = field(default_factory=OwnCount)
 
@@ -214,8 +216,11 @@ class Training(Section):
             self._note_epoch(event, event.epoch)
         if step is not None:
             total = event.total_steps or counter.total_steps
-            if not (total or event.within_epoch):
-                total = self.plan.total_steps(by_epochs=bool(counter.total_epochs))
+            if event.total_steps:
+                self.total_is_a_guess = False
+            elif not total:
+                total = self.plan.total_steps(event, counter)
+                self.total_is_a_guess = bool(total) and self.plan.steps_are_a_guess
             counter.note_step(step, total, within_epoch=event.within_epoch)
         attempts, fell = self.attempts, counter.restarts != restarts
         anew = fell or (step is not None and not had_steps)

@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+_LOSSES_SPARED = 2
+
 
 class StepCounter(Struct):
     """Steps may run on through the epochs or begin again with each; epochs count from 0 or 1."""
@@ -22,6 +24,9 @@ class StepCounter(Struct):
     _guess_restart: bool = False
     _fractional: bool = False
     _epoch_over: bool = False
+    _losses: int = 0
+    _losses_an_epoch: int = 0
+    """Where they come without steps: how many this epoch has had, and how many the last had."""
     _step_epoch: float | None = None
     """The epoch that `step` belongs to. A heading may have announced the next one since."""
     _epoch_began: float | None = None
@@ -69,6 +74,12 @@ class StepCounter(Struct):
             self.first_epoch = 0
         elif epoch % 1:
             self._fractional = True
+        if self.step is None:
+            if epoch != before:
+                self._losses, self._losses_an_epoch = 0, self._losses
+            self._losses += over
+            # A log may skip a line or two, but one of many batches closes no epoch.
+            over = over and self._losses >= self._losses_an_epoch - _LOSSES_SPARED
         self._epoch_over = over or (self._epoch_over and epoch == before)
         if self.step is not None or epoch == before:
             return
