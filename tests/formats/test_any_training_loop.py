@@ -158,6 +158,7 @@ def test_a_shorter_bar_after_an_epochs_own_is_its_evaluations():
         ("Starting training..., iters: 900", 900),
         ("Namespace(lr=0.1, max_steps=-1, eval_iters=200, step=100)", None),
         ("Namespace(lr=0.1, iterations=2)", None),
+        ("Namespace(lr=0.1, number_of_training_steps=900)", 900),
         ("Namespace(lr=0.1, timesteps=1000, num_train_timesteps=1000)", None),
         ("Namespace(lr=0.1, num_steps=900, epochs=5)", None),
         ("Namespace(lr=0.1, train_iters=900, num_steps=50)", 900),

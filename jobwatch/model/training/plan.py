@@ -10,7 +10,7 @@ from jobwatch.model.training.step_counter import StepCounter
 _LENGTH = re.compile(
     r"""
     (?:(?:train|training|trainer|train_cfg|solver|runner|optimization|args|config|cfg|run)\.)*+
-    (?:(?:max|total|num|n|nb|number|of|train|training)[_ -]?+)*+
+    (?:(?:max|total|number|num|nb|n|of|training|train)[_ -]?+)*+
     (?: (?P<steps>steps|(?<=total_)timesteps|iters|iterations|updates) | epochs
       | (?<=[a-z_])(?:(?P<step>step|iter|iteration|update)|epoch) )
     """,
