@@ -133,6 +133,14 @@ def test_a_figure_with_other_numbers_in_or_after_its_name(figure, name):
     assert {each: held["last"] for each, held in metrics.items()} == {"loss": 0.5, name: 7.5}
 
 
+@pytest.mark.parametrize(
+    "row", ["{},{},{}", "{}, {}, {}", "{};{};{}", '"{}","{}","{}"', "{},{},{},"]
+)
+def test_a_csv_in_any_dialect(row):
+    rows = [("step", "loss", "lr"), (100, 0.75, 0.1), (200.0, 0.5, 0.1)]
+    assert figures("".join(row.format(*each) + "\n" for each in rows)) == (200, None, 0.5)
+
+
 def test_the_numbers_of_ranks_are_no_steps():
     assert figures("[0] loss: 0.75\n[1] loss: 0.625\n[0] loss: 0.25\n[1] loss: 0.5\n")[0] is None
 

@@ -17,10 +17,10 @@ from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import to_float
 
 _NAME = r"(?:[A-Za-z#][\w/@().%-]{0,60}+|\([\w/%]{1,12}\))"
-_HEADING = re.compile(rf"[ |│┃]*+{_NAME}(?:[ |│┃,]++{_NAME}){{1,60}}+[ |│┃]*+")
+_HEADING = re.compile(rf"[ |│┃]*+{_NAME}(?:[ |│┃,]++{_NAME}){{1,60}}+[ |│┃,]*+")
 _WIDE_GAP = re.compile(r" *+[|│┃,] *+| {2,}+")
 _TWO_WORDS = re.compile(r"(?i)\b(train|training|val|valid|validation|test) (?=\w)")
-_COUNT = re.compile(r"(\d{1,9}+)(?: ?/ ?(\d{1,9}+))?")
+_COUNT = re.compile(r"(\d{1,9}+)(?:\.0)?(?: ?/ ?(\d{1,9}+))?")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 _RULE = re.compile(r"[-=+|: ─-╿]++")
 _NO_METRICS = ("time",)
@@ -35,7 +35,11 @@ class Tables(Format):
     checked_against = "source"
     literals = (
         *("Training Loss", "train_loss", "Train Loss", "train loss", "Train loss", "Train_Loss"),
-        *(f"{gap}{name}" for gap in (",", "\t", "/") for name in ("loss", "Loss", "LOSS")),
+        *(
+            f"{gap}{name}"
+            for gap in (",", ", ", ";", ',"', "\t", "/")
+            for name in ("loss", "Loss", "LOSS")
+        ),
         *("Loss  ", "loss  ", "LOSS ", "| Loss ", "┃ Loss ", ",val_loss", ",train/"),
     )
     literals_decide = True
@@ -66,14 +70,14 @@ class Tables(Format):
         self._patience = 0
 
     def parse(self, line: Line) -> Iterator[Event]:
-        text = line.text
+        text = _as_plain_csv(line.text)
         if _HEADING.fullmatch(text) and (columns := _columns_of(text)):
             self._columns, self._patience = columns, _PATIENCE
             yield KEEP_READING
             return
         if not self._patience:
             return
-        if events := self._row(line.message):
+        if events := self._row(_as_plain_csv(line.message)):
             self._patience = _PATIENCE
             yield from events
         elif not _RULE.fullmatch(text):
@@ -109,9 +113,13 @@ class Tables(Format):
         return [quoted_if_not_finite(trained, text), Measured(values, moment)]
 
 
+def _as_plain_csv(text: str) -> str:
+    return text.replace('"', "").replace(";", ",")
+
+
 def _columns_of(text: str) -> list[str]:
     """Empty, unless one is a loss, and either one counts or that loss is the training's."""
-    text = text.strip(" |│┃")
+    text = text.strip(" |│┃,")
     names = _WIDE_GAP.split(text)
     if len(names) == 1 or any(len(name.split()) > _MOST_NAME_WORDS for name in names):
         names = _TWO_WORDS.sub(r"\1_", text).split()
