@@ -25,6 +25,7 @@ _CHATTER = re.compile(
     """
 )
 _NOT_LETTERS = re.compile(r"\S*[\d/]\S*|\W+")
+_A_COUNT = re.compile(r"\d%|\d(?:/| of )\d")
 _LINES_TO_SAY_SO = 2
 _LINES_WATCHED = 200
 
@@ -59,8 +60,9 @@ class Aftermath:
         watches, message = self.watches[line.place.origin.label], line.message
         words = "" if _NO_SENTENCE.match(message) else _shape_of(message)
         for what, watch in list(watches.items()):
-            # To doubt an install's end it is enough that the numbers change.
-            shape = message[: caps.NAME] if words and what == "setup" else words
+            # To doubt an install's end it is enough that some count moves.
+            counts = words and what == "setup" and _A_COUNT.search(message)
+            shape = message[: caps.NAME] if counts else words
             watch.lines += 1
             retrying = watch.lines <= _LINES_TO_SAY_SO and carries_on(message)
             if retrying or (shape and shape not in watch.shapes):

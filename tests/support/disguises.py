@@ -6,6 +6,7 @@ WRAPPERS = (
     "[pod/trainer-0/main] ",
     "2026-02-03T08:15:00.123456789Z ",
     "0: ",
+    "Feb 03 08:15:00 ",
     "[default0]:",
     "(Trainer pid=4100, ip=10.0.0.5) ",
     "trainer-1  | ",

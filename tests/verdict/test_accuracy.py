@@ -54,6 +54,11 @@ def test_a_few_ranks_change_no_verdict(name):
     assert gist(on_ranks(end, 3)) == gist(end)
 
 
+@each_log
+def test_a_heartbeat_after_the_end_changes_no_verdict(name):
+    assert gist(with_chatter(text_of(name), CHATTER[-1], 30, 1)) == gist_of(name)
+
+
 @given(st.sampled_from(LOGS), st.sampled_from(CHATTER), st.sampled_from([1, 300, 20_000]))
 def test_chatter_before_the_last_line_or_after_it_changes_no_verdict(name, chatter, count):
     lines = len(lines_of(text_of(name)))

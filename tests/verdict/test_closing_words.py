@@ -124,8 +124,8 @@ def test_a_time_that_each_epoch_gives_closes_nothing():
 
 def test_an_install_is_not_the_end_once_unknown_progress_follows():
     log = "Successfully installed fitter-8.0\n"
-    assert summary_of(log + "Still here\n" * 20)["outcome"] == "succeeded"
-    log += "".join(f"Merged {n} pairs so far\n" for n in range(20))
+    assert summary_of(log + "".join(f"Beat {n}\n" for n in range(20)))["outcome"] == "succeeded"
+    log += "".join(f"Merged {n} of 90 pairs\n" for n in range(20))
     assert summary_of(log)["outcome"] == "unfinished"
 
 

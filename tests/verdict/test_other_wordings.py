@@ -212,6 +212,20 @@ def test_a_servers_shutdown_does_not_explain_its_exit():
     assert summary_of(log)["cause"]["text"] == "ERROR: the engine is gone"
 
 
+def test_the_workers_that_torchrun_stopped_are_no_cancel():
+    log = traceback("torch.distributed.elastic.multiprocessing.errors.ChildFailedError: ")
+    log += "Failures:\n  rank      : 0 (local_rank: 0)\n  exitcode  : -15 (pid: 70)\n"
+    log += "  rank      : 1 (local_rank: 1)\n  exitcode  : -6 (pid: 71)\n"
+    summary = summary_of(log)
+    assert (summary["outcome"], summary["cause"]["rank"]) == ("failed", 1)
+
+
+def test_an_error_that_an_installer_quotes_is_its_builds():
+    log = "  × Failed to build `fitter==2.0`\n"
+    log += traceback("OSError: CUDA_HOME is not set", prefix=" " * 6, path="<string>")
+    assert summary_of(log)["cause"]["kind"] == "install_failed"
+
+
 def test_pbs_says_how_long_the_job_that_it_killed_ran():
     log = "=>> PBS: job killed: walltime 7231 exceeded limit 7200\n"
     assert summary_of(log)["elapsed_seconds"] == 7231

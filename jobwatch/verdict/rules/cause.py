@@ -106,6 +106,8 @@ def _nan_came_first(wreck: Wreck) -> Error | None:
 def _stopped_from_outside(wreck: Wreck) -> Error | None:
     stops = [each for each in wreck.errors if each.cause.kind is Kind.CANCELLED]
     stops = [each for each in stops if each.role is not Role.HINT]
+    if any(each.worker and each.cause.kind is not Kind.CANCELLED for each in wreck.errors):
+        stops = [each for each in stops if not each.worker]  # their launcher stopped them
     if not stops or _had_crashed(wreck, stops[0]):
         return None
     in_the_log = [each for each in stops if each.cause.place] or stops
@@ -251,7 +253,11 @@ def _only_an_exit(wreck: Wreck) -> Error | None:
     says_little = (Kind.EXIT_CODE, Kind.CANCELLED)
     return min(
         told,
-        key=lambda each: (each.role is not Role.EXIT, each.cause.kind in says_little),
+        key=lambda each: (
+            each.role is not Role.EXIT,
+            each.cause.kind in says_little,
+            not each.worker or each.cause.kind is Kind.CANCELLED,
+        ),
         default=None,
     )
 

@@ -41,6 +41,7 @@ _PASSED_ON = "passed on"
 _OF_TEARDOWN = (Kind.NCCL, Kind.GPU_FAULT, Kind.CUDA_OOM, Kind.DISK_FULL)
 _GUTTER = " |+│"
 _STRAY_LINES = 40
+_DEEPEST_OWN_INDENT = 6
 _ISOLATED_BUILD = "The build cannot see your packages: install this one first, then use --no-build-isolation."  # fmt: skip
 
 
@@ -232,6 +233,9 @@ def _note_frame(chain: _Chain, frame: StackFrame, indent: int) -> None:
     chain.frame_indent, chain.idle_lines = indent, 0
     chain.in_build |= "_in_process.py" in frame.path or "build_meta.py" in frame.path
     chain.in_build |= "pip-install-" in frame.path or "pip-req-build" in frame.path
+    chain.in_build |= (
+        frame.path == "<string>" and indent > _DEEPEST_OWN_INDENT
+    )  # an installer quotes it
     if frame.is_the_users:
         chain.users_frame = frame
 
