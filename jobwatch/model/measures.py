@@ -17,7 +17,7 @@ _MEASURES = (
               r"|genauigkeit|exactitud|acurácia|точность|准确率|正解率|정확도"),
     (_HIGHER, r"(?-i:mAP|MAP|AP)|(?<=[_/])map|m?ap(?=[@_]?\d)|m?iou|dice|dsc"),
     (_HIGHER, r"fb?1|auc|auroc|auprc|mcc|matthews|pearsonr?|spearmanr?|kappa"
-              r"|ndcg|mrr|hits(?=@)|r\^?2|r²"),
+              r"|ndcg|mrr|(?:hit|hr|rec|r|p)(?=@\d)|hits(?=@)|r\^?2|r²"),
     (_HIGHER, r"(?:sacre)?bleu|rouge(?:l|lsum)?|meteor|cider|chrf|psnr|ssim"),
     (_HIGHER, r"(?:success|win)[ _]rate|(?:inception|clip)[ _]?score"),
     (_LOWER, r"wer|cer|hd95|eer|fid|lpips|rmse|mae|mse|mape|bpb|bpc|bits[ _]per[ _]byte"),

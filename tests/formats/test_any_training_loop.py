@@ -65,6 +65,7 @@ def test_a_step_and_its_loss(line):
         "Epoch 0:   4%|#  | {n}/90 [00:10<00:12, reduced_train_loss={loss}]",
         "Training:   4%|#  | {n}/90 [00:10<00:12,  4.00it/s]{{'loss': {loss}, 'epoch': 0.{n}}}",
         "Step {n}/90 loss={loss} once upon a time there was a small dog who liked to run and play",
+        "Train Epoch: 2 [{n}/90 (4%)] Loss: {loss}: {n}it [00:10,  4.00it/s]",
         "[Training] {n}/90 [=>......] - ETA: 12s  loss={loss}",
     ],
 )
@@ -139,6 +140,11 @@ def test_a_figure_with_other_numbers_in_or_after_its_name(figure, name):
 def test_a_csv_in_any_dialect(row):
     rows = [("step", "loss", "lr"), (100, 0.75, 0.1), (200.0, 0.5, 0.1)]
     assert figures("".join(row.format(*each) + "\n" for each in rows)) == (200, None, 0.5)
+
+
+def test_a_ranking_measure_between_epochs_is_a_figure():
+    metrics = summary_of(loop("Epoch {n} loss {loss}\nR@1 : 7{n}.5\nHR@10 = 0.{n}"))["metrics"]
+    assert [each["last"] for each in metrics.values()] == [0.5, 74.5, 0.4]
 
 
 def test_the_numbers_of_ranks_are_no_steps():

@@ -122,6 +122,8 @@ class Postfixes(Format):
 def _counted_by(frame: Frame, trained: Trained) -> Trained:
     done, total = int(frame.done), int(frame.total or 0) or None
     trained = replace(trained, elapsed=frame.elapsed, bar_rate=frame.rate)
+    if total is None and trained.total_steps:  # `tqdm(enumerate(loader))` knows no length
+        return replace(trained, bar_rate=None, within_epoch=True, from_bar=True)
     if frame.unit.startswith("epoch") or (
         trained.epoch is None and _COUNTS_EPOCHS.search(frame.label)
     ):
