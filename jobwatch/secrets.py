@@ -29,10 +29,12 @@ _LEADS = r"""
 _BY_SHAPE = re.compile(
     rf"""{_TOKENS} | (?P<lead>{_LEADS}) (?(in_url)[^\s/]{{1,400}}(?=[@…])|[^\s"'&]++)""", re.VERBOSE
 )
+_NAME_ENDS = "key|ken|ret|ord|swd|ass|ial|als|ase|pwd|pat|uth"
+_SIGN_OF_A_NAME = re.compile(rf"""(?:{_NAME_ENDS})["' :=]""")  # far quicker to search for
 _BY_NAME = re.compile(
-    r"""(?<![\w.-])(?P<name>[\w.-]{1,80}+)(?<=key|ken|ret|ord|swd|ass|ial|als|ase|pwd|pat|uth)
-        (?P<joint>["']?\ {0,40}+[:=]\ {0,40}+|\ \.{3,80}+\ |\ )
-        (?=(?P<value>"[^"]{1,400}+"|'[^']{1,400}+'|[^\s"',;&)}\]]{1,400}+))""",
+    rf"""(?<![\w.-])(?P<name>[\w.-]{{1,80}}+)(?<={_NAME_ENDS})
+        (?P<joint>["']?\ {{0,40}}+[:=]\ {{0,40}}+|\ \.{{3,80}}+\ |\ )
+        (?=(?P<value>"[^"]{{1,400}}+"|'[^']{{1,400}}+'|[^\s"',;&)}}\]]{{1,400}}+))""",
     re.VERBOSE | re.IGNORECASE,
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -51,7 +53,7 @@ _NO_VALUE = frozenset(("", "none", "null", "true", "false", "~"))
 def masked(text: str) -> str:
     """`text` without what is shaped like a credential, or is named as one."""
     pieces, at = [], 0
-    for found in _BY_NAME.finditer(text):
+    for found in _BY_NAME.finditer(text) if _SIGN_OF_A_NAME.search(text.casefold()) else ():
         name, value = found["name"], found["value"]
         joined = found["joint"] != " " or (name.startswith("--") and not value.startswith("--"))
         if found.start() >= at and joined and _is_secret(name, value.strip("\"'")):

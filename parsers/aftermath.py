@@ -16,23 +16,26 @@ from jobwatch.parsers.wording import carries_on
 FOLLOWED = frozenset({Failed, Finished})
 
 _NO_SENTENCE = re.compile(r"[\W\d]")  # tables, frames, spinners, samples
+_OF_A_TOOL = re.compile(
+    r"(?i)wandb|srun|slurm|frame|cuda|for debug|compile with|search for|set the"
+)
 _CHATTER = re.compile(
-    r"""(?ix)
-        ^(?:wandb|srun|slurm|frame|cuda|for\ debug|compile\ with|search\ for|set\ the)
-      | nccl|error|exception|traceback|fail|warn|shut|clos|clean|exit|kill|terminat|destroy
+    r"""(?x) nccl|error|exception|traceback|fail|warn|shut|clos|clean|exit|kill|terminat|destroy
       | abort|stop|signal|finish|end|done|complet
-      | :\s\s | \w:\ \S+$                                     # the rows of a report
+      | :\s\s | :(?<=\w:)\ \S+$                               # the rows of a report
     """
 )
-_NOT_LETTERS = re.compile(r"\S*[\d/]\S*|\W+")
 _A_COUNT = re.compile(r"\d%|\d(?:/| of )\d")
+_NOT_LETTERS = re.compile(r"[^\s\d/]*+[\d/]\S*+|\W+")
 _LINES_TO_SAY_SO = 2
 _LINES_WATCHED = 200
 
 
 @whatever_the_digits
 def _shape_of(message: str) -> str:
-    return "" if _CHATTER.search(message) else _NOT_LETTERS.sub("", message[: caps.NAME])
+    if _OF_A_TOOL.match(message) or _CHATTER.search(message.lower()):
+        return ""
+    return _NOT_LETTERS.sub("", message[: caps.NAME])
 
 
 class _Watch(Struct):

@@ -13,7 +13,9 @@ _USUAL_ESCAPE = re.compile(r"\x1b\[[0-?]{0,64}+[@-FH-~]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Web pages and some loggers drop the ESC byte or spell it out.
 # `[m`, `[K` and `[A` also begin ordinary words in brackets.
-_LOST_ESC = re.compile(r"\[(?=\d{1,3}+(?:;\d{1,3}+){0,10}+m|\?25[hl]|[012]K|\dA|[mKA](?![^\W\d_]))")
+_LOST_ESC = re.compile(
+    r"\[(?=[0-9]{1,3}+m|\d{1,3}+(?:;\d{1,3}+){0,10}+m|\?25[hl]|[012]K|\dA|[mKA](?![^\W\d_]))"
+)
 _SIGN_OF_LOST_ESC = re.compile(
     r"\[[03?2KA](?:(?<=0)0?m|(?<=3)9m|25[hl]|(?<=[02])K|(?<=K)\b|(?<=A)$)"
 )

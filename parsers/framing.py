@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import count
 
 from msgspec import Struct
 
@@ -71,8 +72,12 @@ class Block(Struct, gc=False):
         raw, offset = self.up_to(place.offset - self.offset), place.offset
         if not raw.endswith(b"\n"):
             return
-        lines = raw.split(b"\n")[len(raw) == _BYTES_ABOVE : -1]  # the first may be cut
-        for back, each in enumerate(reversed(lines), 1):
+        whole, end = len(raw) < _BYTES_ABOVE, len(raw) - 1
+        for back in count(1):
+            start = raw.rfind(_LF, 0, end) + 1
+            if end < 0 or not (start or whole):  # the first may be cut
+                return
+            each, end = raw[start:end], start - 1
             offset -= len(each) + 1
             text, origin, time, _ = unwrap(own := each.rstrip(b"\r"))
             if past_blanks and not text:

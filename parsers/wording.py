@@ -2,6 +2,10 @@
 
 from jobwatch import lazy_re as re
 
+# Each of the phrases below holds one of these, which are found many times faster.
+_SIGN = re.compile(
+    r"retry|skipp|falling|continuing|ignor|resubmit|restart|relaunch|expected|trying|reducing|halving"
+)
 _CARRIES_ON = re.compile(
     r"""(?ix)
       \b(?:retrying|will\ retry|skipping|skipped|falling\ back|continuing|ignoring|resubmitting)\b
@@ -15,7 +19,7 @@ _CARRIES_ON = re.compile(
 
 def carries_on(message: str) -> bool:
     """Whether the program says that it goes on in spite of an error."""
-    return bool(_CARRIES_ON.search(message))
+    return bool(_SIGN.search(message.lower()) and _CARRIES_ON.search(message))
 
 
 def phrases(*patterns: str) -> re.Pattern[str]:

@@ -26,7 +26,7 @@ _QUOTED_OR_NAMED = re.compile(
 _WORDS_OF_A_SENTENCE = 7
 _WORDS_OF_A_KEY = 16
 _DEPRECATES = re.compile(
-    r"(?i:deprecat)|FutureWarning|will be removed in|(?:upcoming|future) (?:release|version)"
+    r"FutureWarning|will be removed in|upcoming (?:release|version)|future (?:release|version)"
 )
 _AN_ERROR = re.compile(r"Error|ERROR|error:")
 _DEPRECATIONS = "deprecation notices"
@@ -100,7 +100,7 @@ def count_alert(alerts: Capped[str, Alert], level: Level, text: str, place: Plac
 def alert_key(text: str) -> str:
     """What the repeats of one message have in common."""
     text = readable(text)
-    if _DEPRECATES.search(text) and not _AN_ERROR.search(text):
+    if ("deprecat" in text.lower() or _DEPRECATES.search(text)) and not _AN_ERROR.search(text):
         return _DEPRECATIONS
     text = text[: caps.NAME * 2]
     words = _NUMBERS_AND_PATHS.sub("#", _QUOTED_OR_NAMED.sub("#", text)).split()

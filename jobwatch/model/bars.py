@@ -29,7 +29,7 @@ class BarDismissed(Event, frozen=True):
     """The frame in this line is not one of the job's own, such as an installer's row for a file."""
 
 
-class Bar(Struct):
+class Bar(Struct, gc=False):
     """A bar that several ranks draw stands where the slowest of them does."""
 
     frame: Progress

@@ -61,7 +61,7 @@ class PackagesInstalled(Event, frozen=True):
     count: int
 
 
-class Download(Struct):
+class Download(Struct, gc=False):
     tool: str
     name: str
     place: Place

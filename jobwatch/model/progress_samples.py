@@ -23,7 +23,7 @@ class Tick(Struct, frozen=True, gc=False):
     place: Place | None = None
 
 
-class ProgressSamples(Struct):
+class ProgressSamples(Struct, gc=False):
     """The first two ticks, then the last one of each percent (of each count, without a total)."""
 
     ticks: list[Tick] = field(default_factory=list)

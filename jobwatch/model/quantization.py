@@ -212,8 +212,11 @@ class Quantizations(Section):
             self._continue(event)
             return
         place = event.place or place
-        run = self._run_for(event) or self.runs.put(place.offset, Run(event.tool, place, place))
-        self._drop_chatter_of(run)
+        run = self.runs.newest()
+        goes_on = run and run.tool == event.tool and not (run.finished or run.helpers)
+        if not run or not goes_on or type(event) is RunDescribed:
+            run = self._run_for(event) or self.runs.put(place.offset, Run(event.tool, place, place))
+            self._drop_chatter_of(run)
         if place.offset >= run.place.offset:
             run.place = place
         if type(event) is RunDescribed:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterable
+from copy import copy
 from typing import NamedTuple
 
 from msgspec import Struct, field
-from msgspec.structs import astuple, replace
+from msgspec.structs import astuple
 
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
@@ -23,7 +24,7 @@ class LayerId(NamedTuple):
     number: int
 
 
-class Figures(Struct):
+class Figures(Struct, gc=False):
     """What is known of one tensor or layer. None is unknown."""
 
     shape: tuple[int, ...] | None = None
@@ -58,7 +59,7 @@ class Figures(Struct):
                 setattr(self, self.__struct_fields__[at], value)
 
 
-class Tensor(Struct):
+class Tensor(Struct, gc=False):
     """A row of a layer's table."""
 
     name: str
@@ -103,7 +104,7 @@ class Experts(Tensor):
             self.place = place
 
 
-class Layer(Struct):
+class Layer(Struct, gc=False):
     id: LayerId | None
     place: Place
     own: Figures = field(default_factory=Figures)
@@ -141,7 +142,7 @@ class Layer(Struct):
             return self._note_expert(expert, news, place, count)
         if len(self.tensors) >= caps.TENSORS_PER_LAYER:
             return None
-        tensor = self.tensors[name] = Tensor(name, replace(news), False, place, count)
+        tensor = self.tensors[name] = Tensor(name, copy(news), False, place, count)
         return tensor
 
     def _note_expert(

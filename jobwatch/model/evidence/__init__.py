@@ -292,10 +292,18 @@ class Evidence(Section):
         self.entries.insert(max(earlier, default=0), self.entries.pop())
 
     def _note_what_followed(self, went_on: WentOn) -> None:
-        offset = went_on.after.offset
-        for at, entry in enumerate(self.entries):
-            if type(entry) is not Stretch and entry.place.offset == offset:
-                self.entries[at] = replace(entry, followed_by=went_on)
+        entries, offset = self.entries, went_on.after.offset
+        for at in reversed(range(len(entries))):
+            if type(entry := entries[at]) is Stretch:
+                continue
+            if entry.place.offset == offset:
+                entries[at] = replace(entry, followed_by=went_on)
+            elif (
+                entry.place.offset < offset
+                and type(entry) is Remark
+                and type(entry.said) is not Began
+            ):
+                return  # nothing above it has been told of since
 
     def _append(self, entry: Entry) -> None:
         if len(self.entries) >= caps.EVIDENCE:

@@ -24,7 +24,7 @@ def rank_bit(rank: int | None) -> int:
     return 1 << rank if rank is not None and 0 <= rank < caps.RANKS else 0
 
 
-class WorkDone(Struct):
+class WorkDone(Struct, gc=False):
     number: int
     task: Task
     place: Place

@@ -69,8 +69,10 @@ _RESUMED = re.compile(
     re.VERBOSE | re.IGNORECASE,
 )
 # The patterns are dear, so each is tried only where one of its verbs is.
-_SAVING = re.compile(r"sav(?:ed?|ing)\b|wrote|writ(?:ing|ten)|stripped|snapshotting|best |保存")
-_RESUMING = re.compile(
+_SAVING = ("sav", "wrote", "writ", "stripped", "snapshot", "best ", "保存")
+_SAVES = re.compile(r"sav(?:ed?|ing)\b|writ(?:ing|ten)|wrote|stripped|snapshot|best |保存")
+_RESUMING = ("resum", "continuing", "restor", "start", "loaded ", "loading ")
+_RESUMES = re.compile(
     rf"resum|continuing|restor|restarting|start(?:s|ing) |load(?:ed|ing) {_KIND}{_CHECKPOINT}"
 )
 _DENIED = re.compile(
@@ -145,8 +147,10 @@ class Checkpoints(Format):
         lower = text.lower()
         if "checkpoint shards" in lower:
             return
-        found = saved = _SAVED.search(text) if _SAVING.search(lower) else None
-        if not saved and (verb := _RESUMING.search(lower)):
+        saves = any(map(lower.__contains__, _SAVING)) and _SAVES.search(lower)
+        found = saved = _SAVED.search(text) if saves else None
+        resumes = not saved and any(map(lower.__contains__, _RESUMING))
+        if resumes and (verb := _RESUMES.search(lower)):
             found = _RESUMED.search(text, max(verb.start() - 8, 0))
         if found is None or _DENIED.search(text[max(found.start() - 24, 0) : found.end()]):
             return

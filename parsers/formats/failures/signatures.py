@@ -83,7 +83,10 @@ class SignatureFormat(Format):
 
     @classmethod
     def recognise(cls, line: Line) -> Failed | None:
-        return next(filter(None, (each.read(line) for each in cls.signatures)), None)
+        for each in cls.signatures:
+            if each.literal in line.text and (failed := each.read(line)):
+                return failed
+        return None
 
 
 def _example(signature: Signature) -> Example:

@@ -42,7 +42,7 @@ _OWN_HOST = re.compile(
     rf"(?:(?i:running) |\d )on:? (?=[\w.-]{{1,60}}\d)(?!(?i:cuda|gpu|cpu|npu|xpu)\d\b))"
     rf"(?=[A-Za-z]|\d+\.\d+\.)({HOST})(?![:/\[])"
 )
-_ANOTHER_HOST = re.compile(r"(?i)master|connect|server|port\b|endpoint|store|peer|Error|http")
+_ANOTHER_HOST = re.compile(r"master|connect|server|port\b|endpoint|store|peer|error|http")
 _SCRIPT_HOST = re.compile(r"(?i)(?:job )?(?:running on|host(?:name)? ?[:=]|node ?[:=])")
 
 
@@ -143,12 +143,12 @@ def _count(pids: Capped[str, tuple[str, ...]], writer: str, pid: str) -> int:
 
 
 def _in_own_words(line: Line) -> Iterator[Event]:
-    text = line.text
-    if size := _SIZE.search(text):
+    text, lower = line.text, line.text.lower()
+    if "world" in lower and (size := _SIZE.search(text)):
         yield JobSized(int(size[1]))
-    if only := _NODE_LIST.search(text):
+    if "list" in lower and (only := _NODE_LIST.search(text)):
         yield JobPlaced(only[1], alone=True)
-    elif (host := _OWN_HOST.search(text)) and not _ANOTHER_HOST.search(text):
+    elif not _ANOTHER_HOST.search(lower) and (host := _OWN_HOST.search(text)):
         node, origin = host[1].rstrip("."), line.place.origin
         if rank := _OWN_RANK.search(text):
             yield RankPlaced(int(rank[1]), node)

@@ -16,6 +16,8 @@ from jobwatch.parsers.formats.settings.rows import Outline, Row, row_of
 from jobwatch.parsers.line import Line
 
 _START = re.compile(rf"(?<![\w.])(?:(?P<opening>{OPENING})|(?=[A-Za-z_][\w.]{{0,120}}+=[^= ]))")
+# Far quicker to search for, and in the first or second word of every start.
+_SIGN_OF_PAIRS = re.compile(rf"=(?<=[\w.]=)[^= ]|\( *+(?:{KEY}|$)|\(\{{|\{{")
 _OPENING = re.compile(OPENING)
 # lm-eval's `hf (pretrained=...)`, and what `print(f"{server_args=}")` gives.
 _CALLED = re.compile(
@@ -32,7 +34,8 @@ _CODE = re.compile(r"\([^)]*$|[\"`]|^(?:return|def|class|if|raise|assert|\+|#)\W
 _RULE = re.compile(r"[-=+*_#~|:─-╿ ]+|#.*")
 _WORD = re.compile(r"[^\s=*#:-]+")
 _NO_HEADING = re.compile(r"(?i)\d[\d,.]{2}|\bend\b|positional|optional|^options:|not |unused|sav")
-_SET_OFF = re.compile(r":\W*$|[-=*#~─━<]{2}$|^\[[^\]]+\]$")
+_ENDS_IN_A_COLON = re.compile(r":\W*$")
+_SET_OFF = re.compile(r".*+(?<=[-=*#~─━<]{2})|\[[^\]]++\]")
 _NO_ROW = ("Warning", "Error", "Exception", "WARNING", "ERROR", " version")
 _CALL = re.compile(r"\.(?<=\w\.)\w++\(")
 _PROSE = re.compile(r" (?<=\S )(?:\S++ ){5}")
@@ -52,7 +55,7 @@ _PAIRS_FOR_A_REPORT = 10
 _GAP, _GAP_AMONG_WRITERS = 4, 1_000
 
 
-class _Block(Struct):
+class _Block(Struct, gc=False):
     last_line: int
     believed: bool
     nest: Nest | None = None
@@ -201,10 +204,12 @@ def _open(text: str, indent: int, place: Place) -> tuple[_Block | None, list[Set
 
 def _start_of_pairs(text: str, indent: int) -> tuple[int, bool, bool] | None:
     """Where they begin, whether a bracket opens them, and whether the words before vouch for them."""
-    signs = "=" in text or "(" in text or "{" in text  # far quicker to look for
-    if signs and (called := _CALLED.match(text)):
+    if "(" in text and (called := _CALLED.match(text)):
         return called.end(), True, True
-    found = _START.search(text, 0, 2 * _LONGEST_LEAD) if signs else None
+    found = None
+    if sign := _SIGN_OF_PAIRS.search(text, 0, 2 * _LONGEST_LEAD):
+        word = text.rfind(" ", 0, max(sign.start() - 1, 0)) + 1
+        found = _START.search(text, word, 2 * _LONGEST_LEAD)
     at, opening = (found.end(), found["opening"] or "") if found else (0, "")
     lead = text[: found.start()] if found else ""
     if not found:
@@ -224,7 +229,7 @@ def _is_heading(text: str) -> bool:
     """`Hyperparameters:` or `==== Training configuration ====`, but no sentence about them."""
     if len(text) > _LONGEST_LEAD:
         return False
-    if not text[-1:].isalnum() and _SET_OFF.search(text):
+    if not text[-1:].isalnum() and (_ENDS_IN_A_COLON.search(text) or _SET_OFF.fullmatch(text)):
         most_words = _MOST_HEADING_WORDS
     elif text.replace(" ", "").isalpha():
         most_words = 2

@@ -25,7 +25,7 @@ _DEEPEST = 16
 _LONGEST_VALUE = 4 * caps.SETTING
 
 
-class Nest(Struct):
+class Nest(Struct, gc=False):
     """What is open at the end of a line. Names of inner values are joined with dots."""
 
     path: list[str] = field(default_factory=lambda: [""])

@@ -44,7 +44,7 @@ def row_of(text: str) -> Row | None:
     return Row(name, "." if dots else sign or " ", plain(value))
 
 
-class Outline(Struct):
+class Outline(Struct, gc=False):
     """Rows of one shape, of which some may head deeper ones."""
 
     count: int = 0

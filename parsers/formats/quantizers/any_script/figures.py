@@ -10,8 +10,10 @@ from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.values import CLOCK, NUMBER, clock_seconds, to_bytes
 
 _NUMBER = re.compile(
-    rf"(?<![A-Za-z\d_.])(0:\d\d:\d\d\.\d{{1,9}}|{CLOCK}(?![\d.])|\d{{1,3}}(?:,\d{{3}})+\.\d+|{NUMBER})"
+    rf"(?=[-+.\dnNiI])(?<![A-Za-z\d_.])"
+    rf"(0:\d\d:\d\d\.\d{{1,9}}|{CLOCK}(?![\d.])|\d{{1,3}}(?:,\d{{3}})+\.\d+|{NUMBER})"
 )
+_MINUTES = re.compile(r"m(?<=\dm)")
 _MINUTES_AND_SECONDS = re.compile(r"\b(\d{1,4})m(?:in)? ?(\d\d?)(?:\.\d+)?s\b")
 _NORMS = re.compile(r"(?:(?:\|\||‖)[^|‖]{1,30}(?:\|\||‖)[_²^F2]{0,4}(?: ?/ ?)?){1,2}(?= ?[=:])")
 _FROM_TO = re.compile(rf" (?:[a-z]{{2,9}}ed )?from ({NUMBER}) to ")
@@ -50,8 +52,10 @@ class Numbers(NamedTuple):
 
 
 def numbers_in(text: str) -> Numbers:
-    text = _MINUTES_AND_SECONDS.sub(lambda took: f"{int(took[1]) * 60 + int(took[2])}s", text)
-    parts = _NUMBER.split(_FROM_TO.sub(r": \1 -> ", _NORMS.sub("error", text)))
+    if _MINUTES.search(text):
+        text = _MINUTES_AND_SECONDS.sub(lambda took: f"{int(took[1]) * 60 + int(took[2])}s", text)
+    plain = _NORMS.sub("error", text) if "||" in text or "‖" in text else text
+    parts = _NUMBER.split(_FROM_TO.sub(r": \1 -> ", plain) if "from " in plain else plain)
     found: dict[str, list[float]] = {}
     kind, label, unit, not_a_number = "", "", 0, None
     for before, number, after in zip(parts[::2], parts[1::2], parts[2::2], strict=False):
@@ -75,7 +79,7 @@ def numbers_in(text: str) -> Numbers:
     if not (times or "left" in found) and "total" in found:  # of the layer's parts, or of the run
         times = found["total"]
     so_far += found.get("total", [])
-    sizes = _SIZES.search(text)
+    sizes = _SIZES.search(text) if "B" in text else None
     figures = Figures(
         bytes_before=sizes and to_bytes(sizes[1]),
         bytes_after=sizes and to_bytes(sizes[2]),

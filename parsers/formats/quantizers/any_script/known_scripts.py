@@ -31,9 +31,10 @@ _SCRIPTS = (
     Script("SpQR/AQLM", r"---- Layer \d+ of \d+ ----|Quantizing module \S+ of layer \d"),
 )  # fmt: skip
 CLOSINGS = sorted({script.closing for script in _SCRIPTS if script.closing})
-_SIGNS = re.compile("|".join(f"({script.sign})" for script in _SCRIPTS))
+_SIGNS = [re.compile(script.sign) for script in _SCRIPTS]  # as one, they search ten times slower
 
 
 def script_that_says(lines: str) -> Script:
-    sign = _SIGNS.search(lines)
-    return _SCRIPTS[sign.lastindex - 1] if sign and sign.lastindex else UNKNOWN
+    signs = (sign.search(lines) for sign in _SIGNS)
+    found = [(sign.start(), number) for number, sign in enumerate(signs) if sign]
+    return _SCRIPTS[min(found)[1]] if found else UNKNOWN

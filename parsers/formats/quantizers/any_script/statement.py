@@ -1,6 +1,7 @@
 """What one line says about a layer: its number, its modules, their figures, and the work."""
 
 from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -141,11 +142,11 @@ def statement_of(text: str) -> Statement | None:
     """None for prose, a list of layers, a training step, and other work on a layer."""
     if _is_of_something_else(text):
         return None
-    lowered, (paths, numbered, first) = text.lower(), _mentions(text)
+    wording, (paths, numbered, first) = _wording_of(text), _mentions(text)
     if len({locate(path[0])[0] for path in paths}) >= _LIST_OF_LAYERS:
         return None
     before, after = (text[: first.start()], text[first.end() :]) if first else ("", text)
-    lead = " ".join(_WORD.findall(_MODULE.sub("", before))[-2:])
+    lead = " ".join(_WORD.findall(_without_modules(before, ""))[-2:])
     rest = f"{before} | {after}" if first else text
     layer: Mention | None = None
     modules: list[str] = []
@@ -161,39 +162,67 @@ def statement_of(text: str) -> Statement | None:
             if layer.style == BARE and " " not in after
             else []
         )
-    known = modules or _MODULE.findall(rest)
+    known = modules or [name[0] for name in _modules_in(rest)]
     each, rest = _figures_of_each(rest) if len(known) != 1 else (None, rest)
     if layer and not (known or each) and (short := _SHORT.match(after)):
         known = [short[1]]
     modules = list(each or known) or (_named(_PATH.sub("|", after)) if layer else [])
     if not (layer or modules) and (counted := _counted_layers(text)):
         layer, rest = counted, _COUNTER.sub("|", rest)
-    rest = _MODULE.sub("|", rest)
+    rest = _without_modules(rest, "|")
     statement = Statement(
         text,
         layer,
         list(dict.fromkeys(_WRAPPERS.sub("", name) for name in modules)),
         numbers_in(rest),
         work_in(rest.lower()),
-        bool(_DONE.search(lowered)),
-        bool(_ITERATION.search(lowered)),
+        wording.done,
+        wording.iterating,
     )
     statement.each, statement.named_loosely = each, bool(modules and not known and not each)
-    if layer and (depth := _STATED_DEPTH.search(text)):
+    if layer and wording.has_depth and (depth := _STATED_DEPTH.search(text)):
         layer.depth = int(depth[1])
     if modules:
+        lowered = text.lower()  # here the digits matter
         statement.hint = next((name for name, sign in _HINTS.items() if sign.search(lowered)), None)
-    if not (layer or modules) and _THE_LAYER.search(lowered):
+    if not (layer or modules) and wording.of_the_layer:
         statement.of_the_layer, statement.iterating = True, False
     if not statement.work and (modules or statement.numbers.figures.error is not None):
-        weak = (name for name, pattern in _WORK_ON_WEIGHTS.items() if pattern.search(lowered))
-        statement.work = next(weak, None)
+        statement.work = wording.work_on_weights
     return statement
+
+
+class _Wording(NamedTuple):
+    done: bool
+    iterating: bool
+    has_depth: bool
+    of_the_layer: bool
+    work_on_weights: str | None
+
+
+@whatever_the_digits
+def _wording_of(text: str) -> _Wording:
+    lowered = text.lower()
+    return _Wording(
+        bool(_DONE.search(lowered)),
+        bool(_ITERATION.search(lowered)),
+        bool(_STATED_DEPTH.search(text)),
+        bool(_THE_LAYER.search(lowered)),
+        next((name for name, sign in _WORK_ON_WEIGHTS.items() if sign.search(lowered)), None),
+    )
+
+
+def _modules_in(text: str) -> list[_Found]:
+    return list(_MODULE.finditer(text)) if _SIGN_OF_A_MODULE.search(text) else []
+
+
+def _without_modules(text: str, mark: str) -> str:
+    return _MODULE.sub(mark, text) if _SIGN_OF_A_MODULE.search(text) else text
 
 
 def _figures_of_each(text: str) -> tuple[dict[str, Figures] | None, str]:
     """Of `errors: q_proj 0.1, k_proj 0.2 (8s)`, and what is left for the layer."""
-    names = list(_MODULE.finditer(text)) or list(_SHORT_WITH_A_VALUE.finditer(text))
+    names = _modules_in(text) or list(_SHORT_WITH_A_VALUE.finditer(text))
     if len(names) < 2:
         return None, text
     label = "error:" if _ERRORS.search(text[: names[0].start()].lower()) else ""
@@ -214,9 +243,16 @@ def _mentions(text: str) -> tuple[list[_Found], _Found | None, _Found | None]:
     if not _DIGIT.search(text):
         return [], None, None
     paths = list(_PATH.finditer(text)) if _DOTTED_NUMBER.search(text) else []
-    numbered = _NUMBERED.search(text)
+    at = _start_of_number(text)
+    numbered = None if at is None else _NUMBERED.match(text, at)
     first = min(filter(None, (*paths[:1], numbered)), key=re.Match.start, default=None)
     return paths, numbered, first
+
+
+@whatever_the_digits
+def _start_of_number(text: str) -> int | None:
+    found = _NUMBERED.search(text)
+    return found.start() if found else None
 
 
 @whatever_the_digits
@@ -236,7 +272,7 @@ def _is_other_work(before: str, after: str) -> bool:
         return True
     if before.strip(" =->[]") == "training":  # some quantizers train each block in turn
         return False
-    opening = f"{before} {' '.join(_WORD.findall(_MODULE.sub('', after))[:1])}"
+    opening = f"{before} {' '.join(_WORD.findall(_without_modules(after, ''))[:1])}"
     other = _OTHER_WORK.search(opening)
     return bool(other and not work_in(opening[: other.start()]) and " and " not in before)
 
