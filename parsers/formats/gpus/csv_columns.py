@@ -1,76 +1,162 @@
-"""What the columns of `nvidia-smi --query-gpu` are: by its header, its command or a row's units."""
+"""What the columns of a GPU monitor's CSV are: by its header, its command or a row's units.
+
+A column is named by the field of `GpuSampled` that it fills, or is `time`, `device` or "".
+"""
 
 from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.gpus.readings import reading
 
-LIVE = ("utilization.gpu", "memory.used", "temperature.gpu", "power.draw")
-FIGURES = (*LIVE, "memory.free", "memory.total", "power.limit")
+UTIL, USED, TOTAL = "util_percent", "memory_used_mib", "memory_total_mib"
+HEAT, POWER, LIMIT = "temperature_c", "power_w", "power_limit_w"
+IN_GIB = " in GiB"
 UNITS = (" MiB,", " %,", " W,")
 
-_COLUMN = re.compile(r"([a-z][\w.]{1,80})(?: \[[^\]]{1,8}\])?")
-_ASKED_FOR = re.compile(r"""--query-gpu[= ]["']?([\w.,]{1,1000})""")
-_ALIASES = {
-    "power.draw.instant": "power.draw",
-    "power.draw.average": "power.draw",
-    "enforced.power.limit": "power.limit",
-    "gpu_name": "name",
-    "gpu_uuid": "uuid",
-    "gpu_bus_id": "pci.bus_id",
+# A heading is its set of words, in any order or case, less those that add nothing.
+_WORD = re.compile(r"[MG]iB|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|%")
+_SYNONYMS = {
+    word: words.split()[0]
+    for words in (
+        "gpu nvidia",
+        "util utilization utilisation load usage use",
+        "mem memory vram fb",
+        "temp temperature",
+        "power pwr",
+        "% pct percent percentage perc",
+        "mib mb",
+        "gib gb",
+        "index idx id num",
+        "time timestamp ts t date datetime elapsed unix utc iso stamp",
+    )
+    for word in words.split()
 }
+_FILLERS = {"c", "celsius", "w", "watts", "s", "sec", "seconds", "ms", "current"}
+_FILLERS |= {"sensor", "graphics", "package", "socket"}
+_HEADINGS = {
+    frozenset(heading.split()): column
+    for column, headings in {
+        UTIL: "util, util %, %, sm util, sm util %",
+        USED: "mem used, used, mem, mem util mib",
+        TOTAL: "mem total, total",
+        HEAT: "temp, temp edge",
+        POWER: "power, power draw, power util, power draw instant, power draw average, power average",
+        LIMIT: "power limit, power limit enforced, power cap, power max",
+        "index": "index, , device, device index",
+        "name": "name",
+        "device": "uuid, bus index, pci bus index, serial",
+        "node": "host, hostname, node",
+        "time": "time, time epoch, wall time",
+        "free": "mem free",
+    }.items()
+    for heading in headings.split(",")
+}
+_FIGURES = {UTIL, USED, TOTAL, HEAT, POWER, LIMIT, "free"}
+_OF_THE_HOST = {"cpu", "ram", "rss", "swap", "disk", "system", "sys"}
+_OF_OTHER_TABLES = {"loss", "epoch", "step", "iter", "iteration", "acc", "accuracy", "lr", "batch"}
+_OF_OTHER_TABLES |= {"model", "tokens", "latency", "throughput", "pid", "process", "job", "jobid"}
+_NVIDIAS_OWN = re.compile(r"\b(?:memory\.(?:used|total|free)|power\.draw)\b")
+_HEADING = re.compile(r"""[\s"#]*+[A-Za-z][\w .%°?()\[\]/"-]{0,80}""")
+_ASKED_FOR = re.compile(r"""--query-gpu[= ]["']?([\w.,]{1,1000})""")
+
+CARD = r"(?=[^,]*(?:\d|TITAN))(?:NVIDIA|Tesla(?= [A-Z]\d)|GeForce|Quadro|TITAN|GRID|[AH]100)\b[\w ()-]{0,60}"
 _SHAPES = {
     "%": r"\d{1,3} %",
     "MiB": r"\d{1,7} MiB",
     "W": r"\d{1,4}\.\d\d W",
-    "number": r"\d{1,3}",
-    "timestamp": r"\d{4}/\d\d/\d\d [\d:.]{12}",
-    "uuid": r"GPU-[\da-f-]{36}",
-    "pci.bus_id": r"[\dA-F]{4,8}:\w\w:\w\w\.\w",
-    "name": r"(?:NVIDIA|Tesla|GeForce|Quadro|TITAN|GRID|[AH]100)\b[\w ()-]{0,60}",
-    "other": r"\d{1,5} MHz|P\d\d?|\d{1,3}(?:\.\d{1,3}){1,2}|\[[\w /]{1,40}\]|N/A",
+    "number": r"\d{1,7}",
+    "device": r"GPU-[\da-f-]{36}|[\dA-F]{4,8}:\w\w:\w\w\.\w",
+    "time": r"[\w /-]{0,20}\d\d:\d\d:\d\d[\w .:+-]{0,24}|1\d{9}(?:\.\d{1,9})?",
+    "name": CARD,
+    "": r"\d{1,5} MHz|P\d\d?|\d{1,4}(?:\.[\dA-F]{1,3}){1,4}|\[[\w /]{1,40}\]|N/A|0x[\dA-F]{1,16}"
+    r"|\d{13}|Enabled|Disabled|Default|Exclusive_Process|(?:Not )?Active|WDDM|TCC",
 }
 _CELL = re.compile("|".join(f"({shape})" for shape in _SHAPES.values()))
 _TEMPERATURES = range(17, 121)  # below lie a PCIe link's generation and width
+# In MiB, those that are no whole number of GiB.
+_CARD_SIZES = {8188, 11019, 11178, 11441, 12282, 15109, 16160, 16280, 16303, 16376, 23028, 23034}
+_CARD_SIZES |= {24268, 24564, 32510, 32607, 40536, 46068, 49140, 81251, 81559, 95830, 97871}
+_CARD_SIZES |= {97887, 143771, 183359}
 
 
-def named_columns(text: str) -> list[str] | None:
-    """Those of a header, or of a command with `noheader` that the log shows."""
+def named_columns(text: str) -> tuple[list[str], bool] | None:
+    """Those of a header, or of a command with `noheader`; and whether it is surely about GPUs."""
     asked = _ASKED_FOR.search(text) if "noheader" in text else None
-    columns = []
-    for cell in asked[1].split(",") if asked else text.strip().split(", "):
-        column = _COLUMN.fullmatch(cell)
-        if column is None:
-            return None
-        columns.append(_ALIASES.get(column[1], column[1]))
-    return columns if any(column in FIGURES for column in columns) else None
-
-
-def inferred_columns(text: str) -> list[str] | None:
-    """None unless every cell looks like one of nvidia-smi's. What stays in doubt is not named."""
-    if not any(unit in text for unit in UNITS):
+    cells = (asked[1] if asked else text).split(",")
+    if not all(map(_HEADING.fullmatch, cells)):
         return None
-    cells, columns = text.strip().split(", "), []
+    headings = [_words(cell) for cell in cells]
+    # `epoch` is training's, but `epoch_time` is a clock.
+    words = {word for heading in headings if "time" not in heading for word in heading}
+    if words & _OF_OTHER_TABLES or (len(cells) == 1 and "." not in text):
+        return None
+    columns = [_column(heading) for heading in headings]
+    named = ["gpu" in h or "vram" in cell.lower() for h, cell in zip(headings, cells, strict=True)]
+    if words & _OF_THE_HOST:
+        columns = [
+            "" if is_figure(column) and not (of_gpu or _NVIDIAS_OWN.search(cell)) else column
+            for column, of_gpu, cell in zip(columns, named, cells, strict=True)
+        ]
+    if not any(map(is_figure, columns)):
+        return None
+    sure = any(of_gpu and column for of_gpu, column in zip(named, columns, strict=True))
+    return columns, sure or bool(_NVIDIAS_OWN.search(text))
+
+
+def is_figure(column: str) -> bool:
+    return column.removesuffix(IN_GIB) in _FIGURES
+
+
+def _words(cell: str) -> set[str]:
+    return {_SYNONYMS.get(word, word) for word in map(str.lower, _WORD.findall(cell))} - _FILLERS
+
+
+def _column(words: set[str]) -> str:
+    """`utilization.memory` is bandwidth, so only a unit of size makes "memory usage" a size."""
+    sized = {"mib"} if words & {"mib", "gib"} else set()
+    plain = words - {"gpu", "mib", "gib"}
+    column = _HEADINGS.get(frozenset(plain | sized)) or _HEADINGS.get(frozenset(plain), "")
+    if not plain and words != {"gpu"}:
+        return ""
+    return column + IN_GIB if column in (USED, TOTAL) and "gib" in words else column
+
+
+def inferred_columns(cells: list[str]) -> list[str] | None:
+    """None unless every cell looks like one of nvidia-smi's. What stays in doubt is not named."""
+    shapes = []
     for cell in cells:
         if not (shape := _CELL.fullmatch(cell)):
             return None
-        columns.append(list(_SHAPES)[(shape.lastindex or 0) - 1])
-    if not ({"name", "uuid", "pci.bus_id"} & set(columns) or {"%", "MiB"} <= set(columns)):
+        shapes.append(list(_SHAPES)[(shape.lastindex or 0) - 1])
+    if len(cells) < 2 or not ({"name", "device"} & set(shapes) or {"%", "MiB"} <= set(shapes)):
         return None
-    live = "%" in columns or "W" in columns
     values = [reading(cell) or 0 for cell in cells]
     percents, sizes, watts, numbers = (
-        [at for at, column in enumerate(columns) if column == shape]
+        [at for at, each in enumerate(shapes) if each == shape]
         for shape in ("%", "MiB", "W", "number")
     )
-    names = dict(zip(percents, ["utilization.gpu"], strict=False)) if len(percents) < 3 else {}
-    names |= zip(watts, ["power.draw", "power.limit"], strict=False)
-    sizes.sort(key=values.__getitem__)
-    if len(sizes) > 1:
-        names[sizes[-1]] = "memory.total"
-    if live and len(sizes) in (1, 2):
-        names[sizes[0]] = "memory.used"
-    leads = numbers and numbers[0] < min(percents + sizes + watts)
-    if leads and values[numbers[0]] < _TEMPERATURES[0]:
+    names = {at: shape for at, shape in enumerate(shapes) if shape in ("time", "device", "name")}
+    measured = percents + sizes + watts
+    first = min(measured or [at for at, name in names.items() if name != "time"])
+    if numbers and numbers[0] < first and values[numbers[0]] < _TEMPERATURES[0]:
         names[numbers.pop(0)] = "index"
-    if len(warm := [at for at in numbers if values[at] in _TEMPERATURES]) == 1:
-        names[warm[0]] = "temperature.gpu"
-    return [names.get(at, column) for at, column in enumerate(columns)]
+    if measured:
+        if any(values[at] > _TEMPERATURES[-1] for at in numbers):  # a pid: the row is a process
+            return None
+        names |= zip(percents, [UTIL] * (len(percents) < 3), strict=False)
+        names |= zip(watts, [POWER, LIMIT], strict=False)
+        sizes.sort(key=values.__getitem__)
+        if len(sizes) > 1 or (
+            sizes and not (percents or watts) and _is_card_size(values[sizes[0]])
+        ):
+            names[sizes[-1]] = TOTAL
+        if (percents or watts) and len(sizes) in (1, 2):
+            names[sizes[0]] = USED
+        if len(warm := [at for at in numbers if values[at] in _TEMPERATURES]) == 1:
+            names[warm[0]] = HEAT
+    elif numbers and "name" in shapes:
+        largest = max(numbers, key=values.__getitem__)
+        names[largest] = TOTAL if _is_card_size(values[largest]) else ""
+    return [names.get(at, "") for at in range(len(cells))]
+
+
+def _is_card_size(mib: float) -> bool:
+    return mib in _CARD_SIZES or (mib >= 4096 and mib % 1024 == 0)

@@ -12,7 +12,7 @@ from jobwatch.parsers.line import Line
 
 _VALUE = r"\d{1,9}|\?\?"
 _ROW = re.compile(
-    rf"\[(?P<index>\d{{1,3}})\] (?P<name>[^|]{{0,80}}+)\| *(?P<temp>{_VALUE})[°'?]C,"
+    rf"\[(?P<index>\d{{1,3}})\] (?:(?P<name>[^|°]{{0,80}}+)\|)? *(?P<temp>{_VALUE})[°'?]C,"
     rf"(?: *(?:{_VALUE}) %,)? *(?P<util>{_VALUE}) %(?: \([^)]{{1,40}}\))?"
     rf"(?:, *(?P<power>{_VALUE}) (?:/ *(?P<limit>{_VALUE}) )?W)?"
     rf" \| *(?P<used>{_VALUE}) / *(?P<total>{_VALUE}) MB"
@@ -48,7 +48,7 @@ class Gpustat(Format):
         if row := _ROW.search(line.text):
             yield GpuSampled(
                 int(row["index"]),
-                name=row["name"].strip() or None,
+                name=(row["name"] or "").strip() or None,
                 util_percent=reading(row["util"]),
                 memory_used_mib=reading(row["used"]),
                 memory_total_mib=reading(row["total"]),

@@ -9,7 +9,7 @@ from jobwatch.parsers.format import KEEP_READING, Format
 from jobwatch.parsers.line import Line
 
 # A monitor may run in the background of a job that prints too.
-_PATIENCE_LINES = 20
+PATIENCE_LINES = 20
 
 
 class Monitor(Format):
@@ -29,10 +29,10 @@ class Monitor(Format):
         writer = line.place.origin.label
         columns, patience = self._tables.pop(writer, ([], 0))
         if columns and (sample := self.sample(columns, line.text)):
-            patience = _PATIENCE_LINES
+            patience = PATIENCE_LINES
             yield sample
         elif header := self.columns(line.text):
-            columns, patience = header, _PATIENCE_LINES
+            columns, patience = header, PATIENCE_LINES
         else:
             patience -= 1
         if patience > 0:

@@ -1,6 +1,7 @@
-"""`nvidia-smi --query-gpu=… --format=csv`, once or in a loop. The user picks the columns."""
+"""`nvidia-smi --query-gpu=… --format=csv`. The user picks the columns, and may add or rename some."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -12,83 +13,114 @@ from jobwatch.model.section import Capped, Event
 from jobwatch.parsers.examples import shows
 from jobwatch.parsers.format import KEEP_READING, Format
 from jobwatch.parsers.formats.gpus.csv_columns import (
-    FIGURES,
-    LIVE,
+    CARD,
+    HEAT,
+    IN_GIB,
+    LIMIT,
+    POWER,
+    TOTAL,
     UNITS,
+    USED,
+    UTIL,
     inferred_columns,
     named_columns,
 )
+from jobwatch.parsers.formats.gpus.csv_turns import MOST_GPUS, WINDOW, Turns, seconds_of
+from jobwatch.parsers.formats.gpus.monitors import PATIENCE_LINES
 from jobwatch.parsers.formats.gpus.readings import reading
 from jobwatch.parsers.line import Line
 
-_MISSING = re.compile(r"\[[\w /]{1,40}\]|N/A|ERR!")
+_MISSING = re.compile(r"\[[\w /]{1,40}\]|N/A|ERR!|")
 _FAULTS = ("[GPU is lost]", "[GPU requires reset]")
-_SECONDS = re.compile(r":(\d\d\.\d{3})$")
-_MOST_GPUS_IN_A_NODE = 16
-_BETWEEN_SAMPLES_SECONDS = 0.5
+_INDEX = re.compile(r"(?:card|GPU ?|gpu)?(\d{1,3})")
+_CARD = re.compile(CARD)
+_OF_NVIDIA_SMI = re.compile(rf"{CARD}|\d{{4}}/\d\d/\d\d [\d:]{{8}}\.\d{{3}}")
+_MOST = {UTIL: 100, HEAT: 150, POWER: 5000, LIMIT: 5000, USED: 2**20, TOTAL: 2**20}
+_LIVE = (UTIL, USED, HEAT, POWER)
+_OWN_WORDS = ("gpu", "util", "mem", "vram", "temp", "power")
 
 
 class _Query(Struct):
-    columns: list[str]
+    header: list[str] | None
+    """None where each row tells its own columns."""
+    sure: bool
+    """The header says that it is about GPUs. Else a row has to."""
     node: str | None
-    inferred: bool = False
-    unbroken: bool = True
-    """Whether the writer's last line was of this query."""
+    turns: Turns
+    patience: int = PATIENCE_LINES
+    paused: bool = True
+    """Whether the writer's last line was no row."""
     devices: list[str] = field(default_factory=list)
     """In place of an index: bus ids or UUIDs, as they first came."""
     rows: list[GpuSampled] = field(default_factory=list)
-    """Rows that name no device. A few are a GPU each; many are one GPU's loop."""
-    looping: bool = False
-    seconds: float | None = None
+    """Those that name no device, until it is known how many GPUs take turns."""
 
-    def cells(self, text: str) -> dict[str, str] | None:
-        values = text.split(",")
-        expected = self.unbroken or any(unit in text for unit in UNITS)
-        if not expected or len(values) != len(self.columns):
+    def columns(self, cells: list[str]) -> list[str] | None:
+        header = self.header
+        if header is None:
+            return inferred_columns(cells)
+        if not (self.sure or any(map(_OF_NVIDIA_SMI.fullmatch, cells))):
             return None
-        columns = inferred_columns(text) if self.inferred else self.columns
-        if columns is None:
-            return None
-        cells = {column: value.strip() for column, value in zip(columns, values, strict=True)}
-        index = cells.get("index", "0")
-        figures = (cells[column] for column in FIGURES if column in cells)
-        sound = all(reading(cell) is not None or _MISSING.fullmatch(cell) for cell in figures)
-        return cells if sound and index.isdecimal() and len(index) < 4 else None
+        if len(cells) == len(header):
+            # Once the job has spoken, a lone number may be its own.
+            stray = len(cells) == 1 and cells[0].isdecimal() and self.patience < PATIENCE_LINES
+            return None if stray else header
+        # `echo "$(date),$(nvidia-smi …)"` dates only a sample's first row, and maybe not the header.
+        if len(cells) == len(header) - 1 and header[0] == "time" and len(cells) > 1:
+            return header[1:]
+        dated = len(cells) == len(header) + 1 and len(cells[0]) > 7 and seconds_of(cells[:1])
+        return ["time", *header] if dated else None
 
-    def read(self, cells: dict[str, str]) -> Iterator[GpuSampled]:
-        device = cells.get("pci.bus_id") or cells.get("uuid")
-        if "index" in cells:
-            yield _sample(int(cells["index"]), cells)
-        elif device:
-            if device not in self.devices and len(self.devices) < _MOST_GPUS_IN_A_NODE:
+    def read(self, line: Line, cells: list[str]) -> list[GpuSampled] | None:
+        """None unless `cells` are a row."""
+        columns = self.columns(cells)
+        sample = _sample(columns, cells) if columns else None
+        if columns is None or sample is None:
+            return None
+        paused, self.paused, self.patience = self.paused, False, PATIENCE_LINES
+        if sample.index >= 0:
+            return [sample]
+        if "device" in columns:
+            device = cells[columns.index("device")]
+            if device not in self.devices and len(self.devices) < MOST_GPUS:
                 self.devices.append(device)
-            if device in self.devices:
-                yield _sample(self.devices.index(device), cells)
-        else:
-            if self._begins_sample(cells.get("timestamp", "")):
-                yield from self.flush()
-            self.rows.append(_sample(0, cells))
-            self.looping = self.looping or len(self.rows) > _MOST_GPUS_IN_A_NODE
-            if self.looping:
-                yield from self.flush()
+            known = device in self.devices
+            return [replace(sample, index=self.devices.index(device))] if known else []
+        times = [cell for column, cell in zip(columns, cells, strict=True) if column == "time"]
+        seconds = seconds_of(times) if times else line.place.time
+        if seconds is None and not (times or paused):
+            seconds = self.turns.seconds
+        figure = sample.memory_used_mib or sample.temperature_c or sample.util_percent or 0
+        self.turns.note(seconds, figure, paused=paused)
+        self.rows.append(sample)
+        return self.flush() if len(self.rows) == WINDOW else []
 
-    def flush(self) -> Iterator[GpuSampled]:
+    def flush(self) -> list[GpuSampled]:
         rows, self.rows = self.rows, []
-        return (row if self.looping else replace(row, index=at) for at, row in enumerate(rows))
-
-    def _begins_sample(self, timestamp: str) -> bool:
-        found, before = _SECONDS.search(timestamp), self.seconds
-        self.seconds = float(found[1]) if found else None
-        if before is None or self.seconds is None:
-            return False
-        return (self.seconds - before) % 60 > _BETWEEN_SAMPLES_SECONDS
+        if not rows:
+            return []
+        # Nobody asks again and again for what never changes.
+        listing = len(rows) <= MOST_GPUS and all(row.partial for row in rows)
+        timed = self.turns.seconds is not None
+        indexes = range(len(rows)) if listing and not timed else self.turns.indexes(len(rows))
+        return [replace(row, index=index) for row, index in zip(rows, indexes, strict=True)]
 
 
 class NvidiaCsv(Format):
     name = "nvidia-smi-csv"
-    reads = "--query-gpu with or without its header, in any order of columns, once or in a loop"
+    reads = (
+        "--query-gpu in any order of columns, under its header, your own or none; rocm-smi --csv"
+    )
     checked_against = "real output"
-    literals = (*FIGURES, *UNITS)
+    literals = (
+        *UNITS,
+        *("utilization.gpu", "temperature.gpu", "memory.used", "memory.free", "memory.total"),
+        *("power.draw", "power.limit", "NVIDIA ", "Tesla ", ", GPU-", ", 00000000:"),
+        *(f",{word}" for own in _OWN_WORDS for word in (own, own.title(), own.upper())),
+        *(", GPU Util", ", GPU_Util", ", gpu_util", ", Memory Used", ", memory_used", ", mem_used"),
+        *(',"GPU', "(%),", "[%],", "_util,", "_gpu,"),
+    )
+    literals_decide = True
     examples = (
         shows(
             "timestamp, index, name, utilization.gpu [%], utilization.memory [%], memory.total [MiB], "
@@ -147,40 +179,59 @@ class NvidiaCsv(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         text, writer = line.text, line.place.origin.label
+        cells = [cell.strip(' "') for cell in text.split(",")]
         query = self._queries.get(writer)
-        if query and (cells := query.cells(text)):
-            query.unbroken = True
-            yield from query.read(cells)
-            yield KEEP_READING
-            return
-        if query:
-            query.unbroken = False
+        if query and (query.patience > 0 or any(unit in text for unit in UNITS)):
+            if (samples := query.read(line, cells)) is not None:
+                yield from (*samples, KEEP_READING)
+                return
             yield from query.flush()
+            query.paused = True
+            query.patience -= 1
         named = named_columns(text)
-        if columns := named or inferred_columns(text):
-            query = _Query(columns, node_of(line.place.origin), inferred=not named)
-            self._queries.put(writer, query)
-            if not named and (cells := query.cells(text)):
-                yield from query.read(cells)
+        if named or (", " in text and inferred_columns(cells)):
+            header, sure = named or (None, True)
+            if not query or query.header != header:
+                turns = Turns(lone_sample=not named or "." in text)
+                query = _Query(header, sure, node_of(line.place.origin), turns)
+                self._queries.put(writer, query)
+            query.patience = PATIENCE_LINES
+            if not named:
+                yield from query.read(line, cells) or ()
+        if query and query.patience > 0:
             yield KEEP_READING
 
     def finish(self) -> Iterator[Event]:
         for query in self._queries.values():
-            yield from (replace(row, node=query.node) for row in query.flush())
+            yield from (replace(row, node=row.node or query.node) for row in query.flush())
 
 
-def _sample(index: int, cells: dict[str, str]) -> GpuSampled:
-    """`utilization.memory` is bandwidth, and `memory.free` leaves out what the driver reserves."""
-    name = cells.get("name", "N/A")
+def _sample(columns: list[str], cells: list[str]) -> GpuSampled | None:
+    """None if a cell cannot be what its column says. The index is -1 where the row gives none."""
+    fields: dict[str, Any] = {}
+    for column, cell in zip(columns, cells, strict=True):
+        name = column.removesuffix(IN_GIB)
+        if not column or name in fields or _MISSING.fullmatch(cell):
+            continue
+        if name in _MOST or name == "free":
+            number = reading(cell)
+            if number is None or number > _MOST.get(name, number):
+                return None
+            fields[name] = number * 1024 if column != name else number
+        elif name == "index" and (index := _INDEX.fullmatch(cell)):
+            fields[name] = int(index[1])
+        elif name == "index" and _CARD.fullmatch(cell):  # under the heading `gpu`
+            fields["name"] = cell
+        elif name == "index":
+            return None
+        elif name in ("name", "node"):
+            fields[name] = cell[: caps.NAME]
+    if not fields and not any(cell.startswith("[") for cell in cells):
+        return None
+    fields.pop("free", None)  # it leaves out what the driver reserves, so it gives no other figure
     return GpuSampled(
-        index,
-        name=None if _MISSING.fullmatch(name) else name[: caps.NAME],
-        util_percent=reading(cells.get("utilization.gpu")),
-        memory_used_mib=reading(cells.get("memory.used")),
-        memory_total_mib=reading(cells.get("memory.total")),
-        temperature_c=reading(cells.get("temperature.gpu")),
-        power_w=reading(cells.get("power.draw")),
-        power_limit_w=reading(cells.get("power.limit")),
-        faulty=any(cell in _FAULTS for cell in cells.values()),
-        partial=not any(column in cells for column in LIVE),
+        fields.pop("index", -1),
+        **fields,
+        faulty=any(cell in _FAULTS for cell in cells),
+        partial=not any(column.removesuffix(IN_GIB) in _LIVE for column in columns),
     )

@@ -7,7 +7,8 @@ from jobwatch.parsers.formats.gpus.monitors import Monitor
 from jobwatch.parsers.formats.gpus.readings import reading
 
 _HEADER = re.compile(r"# ?(?:Date +)?(?:Time +)?gpu(?: +\w{1,12}){1,60}")
-_ROW = re.compile(r"[\d :.-]{1,1000}")
+_ROW = re.compile(r"[\d :.,-]{1,1000}")
+_GROUPS = ("pwr", "sm", "mclk", "pviol", "fb", "sbecc", "rxpci")  # a column for each letter of -s
 
 
 class NvidiaDmon(Monitor):
@@ -33,12 +34,13 @@ class NvidiaDmon(Monitor):
     )
 
     def columns(self, text: str) -> list[str] | None:
+        text = text.replace(",", " ")  # --format csv
         columns = text[1:].split() if _HEADER.fullmatch(text) else []
-        watches_gpus = "pid" not in columns and any(c in columns for c in ("sm", "pwr", "fb"))
+        watches_gpus = "pid" not in columns and any(column in _GROUPS for column in columns)
         return columns if watches_gpus else None
 
     def sample(self, columns: list[str], text: str) -> GpuSampled | None:
-        values = text.split() if _ROW.fullmatch(text) else []
+        values = text.replace(",", " ").split() if _ROW.fullmatch(text) else []
         if len(values) != len(columns):
             return None
         cells = {column: reading(value) for column, value in zip(columns, values, strict=True)}

@@ -1,4 +1,4 @@
-"""nvidia-smi's table. Its widths change with the driver, so rows are known by their cells."""
+"""nvidia-smi's table, and nvitop's likeness of it. Widths vary, so rows are known by their cells."""
 
 from collections.abc import Iterator
 
@@ -20,12 +20,13 @@ _FIRST_ROW = re.compile(
     rf"\| *(?P<bus>[0-9A-Fa-f]{{4,8}}:\w\w:\w\w\.\w|N/A) +(?:{'|'.join(_DISPLAY)}) \|"
 )
 _SECOND_ROW = re.compile(
-    r"\| *(?:\d{1,3}%|N/A|ERR!) +(?P<temp>\d{1,3}C|N/A|ERR!) +\S{1,4} +"
-    r"(?P<power>[^\s/]{1,6}|N/A) */ *(?P<limit>[^\s|]{1,6}) *\|(?P<memory>[^|]{1,40})"
+    r"\| *(?:(?P<index>\d{1,3}) +)?(?:\d{1,3}%|N/A|ERR!|MAX) +(?P<temp>\d{1,3}C|N/A|ERR!) +\S{1,4} +"
+    r"(?P<power>N/A|[^/|]{1,20}?) */ *(?P<limit>[^|]{1,20}?) *\|(?P<memory>[^|]{1,40})"
     rf"\| *(?P<util>\S{{1,4}}) +(?:E\. )?(?:{'|'.join(_COMPUTE_MODES)}) \|"
 )
-_MEMORY = re.compile(r"(\d{1,9})MiB / *(\d{1,9})MiB")
-_MIG_ROW = re.compile(rf"\| *(\d{{1,3}})(?: +\d{{1,3}}){{3}} *\| *{_MEMORY.pattern}")
+_MEMORY = re.compile(r"(\d{1,9}(?:\.\d{1,3})?)([KMG]i|)B / *(\d{1,9}(?:\.\d{1,3})?)([MG]i)B")
+_MIB = {"": 2**-20, "Ki": 2**-10, "Mi": 1, "Gi": 1024}
+_MIG_ROW = re.compile(r"\| *(\d{1,3})(?: +\d{1,3}){3} *\| *(\d{1,9})MiB / *(\d{1,9})MiB")
 _LISTED = re.compile(r"GPU (\d{1,3}): ([^|]{1,80}?) \(UUID: GPU-")
 _PDSH_HOST = re.compile(r"([A-Za-z0-9][\w.-]{0,62}): ")
 _TOP = (
@@ -38,9 +39,12 @@ _TOP = (
 
 class NvidiaSmi(Format):
     name = "nvidia-smi"
-    reads = "the table of any driver, with N/A, ERR! and MIG; the list of -L"
+    reads = "the table of any driver, with N/A, ERR! and MIG; the list of -L; nvitop -1"
     checked_against = "real output"
-    literals = (*(f"{word} |" for word in _DISPLAY + _COMPUTE_MODES), "MiB /", "(UUID: GPU-")
+    literals = (
+        *(f"{word} {rule}" for word in _DISPLAY + _COMPUTE_MODES for rule in "|│"),
+        *("MiB /", "(UUID: GPU-"),
+    )
     examples = (
         shows(
             _TOP
@@ -96,14 +100,16 @@ class NvidiaSmi(Format):
         """GPUs that hide their memory, as they do from a job that was given MIG slices."""
 
     def parse(self, line: Line) -> Iterator[Event]:
-        text = line.text
+        text = line.text.replace("│", "|")
         host = _PDSH_HOST.match(text)
         node = host[1] if host else None
         writer = (line.place.origin.label, node)
         if row := _FIRST_ROW.search(text):
             self._begun.put(writer, _begun(row, node))
-        elif writer in self._begun and (row := _SECOND_ROW.search(text)):
-            gpu = _completed(self._begun.pop(writer), row)
+        elif (row := _SECOND_ROW.search(text)) and (row["index"] or writer in self._begun):
+            # nvitop's compact table has one row for a GPU, and no name.
+            begun = GpuSampled(int(row["index"]), node) if row["index"] else self._begun.pop(writer)
+            gpu = _completed(begun, row)
             if gpu.memory_total_mib is None:
                 self._sliced.put((*writer, gpu.index), gpu)
             yield gpu
@@ -130,8 +136,8 @@ def _completed(gpu: GpuSampled, row: re.Match[str]) -> GpuSampled:
     return replace(
         gpu,
         util_percent=reading(row["util"]),
-        memory_used_mib=int(memory[1]) if memory else None,
-        memory_total_mib=int(memory[2]) if memory else None,
+        memory_used_mib=round(float(memory[1]) * _MIB[memory[2]]) if memory else None,
+        memory_total_mib=round(float(memory[3]) * _MIB[memory[4]]) if memory else None,
         temperature_c=reading(row["temp"]),
         power_w=reading(row["power"]),
         power_limit_w=reading(row["limit"]),

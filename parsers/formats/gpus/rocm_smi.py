@@ -14,7 +14,9 @@ from jobwatch.parsers.line import Line
 _SHARE = r"\d{1,3}%|N/A|Unsupported|None"
 _ROW = re.compile(
     r"(?P<index>\d{1,3}) (?P<cells>.{1,200}) (?:[\d.]{1,6}%|N/A|None) [a-zA-Z_/]{1,20}"
-    rf" (?P<limit>[\d.]{{1,7}}W|N/A|Unsupported|None) (?P<memory>{_SHARE}) (?P<util>{_SHARE})"
+    r" (?P<limit>[\d.]{1,7}W|N/A|Unsupported|None)"
+    # ROCm 2 has two overdrives in the memory's place.
+    rf" (?:(?P<memory>{_SHARE})|\d{{1,2}}% \d{{1,2}}%) (?P<util>{_SHARE})"
 )
 _TEMPERATURE = re.compile(r"(?<!\S)(\d{1,3}\.\d)(?:c|\S?[°?]C)")
 _POWER = re.compile(r"(?<!\S)(\d{1,4}\.\d{1,3})W")
@@ -23,7 +25,7 @@ _MODEL_NAME = re.compile(r" +([A-Za-z][^=:]{1,30})")
 
 class RocmSmi(Format):
     name = "rocm-smi"
-    reads = "the concise table of ROCm 5 and 6"
+    reads = "the concise table of ROCm 2 to 6"
     checked_against = "real output"
     literals = ("Mhz", "°C", "?C ", ".0c ")
     literals_decide = True

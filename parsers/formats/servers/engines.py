@@ -11,11 +11,11 @@ from jobwatch.parsers.examples import measures
 from jobwatch.parsers.format import Example, Format
 from jobwatch.parsers.line import Line
 
-_FIELD = re.compile(r"[:,.\]] ([#A-Za-z][^:,.\]]{1,40}+): (\d{1,12}+(?:\.\d{1,20}+)?)")
 _CACHE, _WAITING = "KV cache usage (%)", "waiting requests"
 _METRICS = {
     "Avg prompt throughput": "prompt tokens/sec",
     "Avg generation throughput": "generation tokens/sec",
+    "input throughput (token/s)": "prompt tokens/sec",
     "gen throughput (token/s)": "generation tokens/sec",
     "Running": "running requests",
     "#running-req": "running requests",
@@ -25,10 +25,16 @@ _METRICS = {
     "GPU KV cache usage": _CACHE,
     "KV cache usage": _CACHE,
     "token usage": _CACHE,
+    "full token usage": _CACHE,
+    "cache hit rate": "prefix cache hit rate (%)",
     "Prefix cache hit rate": "prefix cache hit rate (%)",
     "External prefix cache hit rate": "external prefix cache hit rate (%)",
 }
-_FRACTIONS = ("token usage",)
+# Not the end of a longer name, such as `CPU KV cache usage`.
+_FIELD = re.compile(
+    rf"(?<!CPU )(?<![a-z] )(?<!MM )(?<!\w)({'|'.join(map(re.escape, _METRICS))}): (?:GPU: )?(\d{{1,12}}+(?:\.\d{{1,20}}+)?)"
+)
+_FRACTIONS = ("token usage", "full token usage")
 _FULL_PERCENT = 98
 
 
@@ -36,7 +42,7 @@ class Engines(Format):
     name = "engines"
     reads = "vLLM and SGLang: throughput, requests running and waiting, and use of the cache"
     checked_against = "real output"
-    literals = ("Avg prompt throughput", "#running-req")
+    literals = ("Avg prompt throughput", "#running-req", "hit rate: GPU")
     literals_decide = True
     examples = (
         measures(
@@ -66,8 +72,7 @@ class Engines(Format):
     def parse(self, line: Line) -> Iterator[Event]:
         values = {
             _METRICS[name]: round(float(value) * 100, 2) if name in _FRACTIONS else float(value)
-            for name, value in _FIELD.findall(f": {line.text}")
-            if name in _METRICS
+            for name, value in _FIELD.findall(line.text)
         }
         if not values:
             return

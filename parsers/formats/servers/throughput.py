@@ -10,6 +10,7 @@ from jobwatch.parsers.format import Format
 from jobwatch.parsers.line import Line
 
 _N = r"\d{1,12}+(?:\.\d{1,20}+)?"
+_LOCAL = r"\d{1,12}+(?:[.,]\d{1,20}+)?"  # C's printf follows the locale
 # By a literal that its line holds: a pattern, and the metric that each group is.
 _REPORTS: dict[str, tuple[re.Pattern[str], tuple[str, ...]]] = {
     literal: (re.compile(pattern), tuple(names))
@@ -20,9 +21,11 @@ _REPORTS: dict[str, tuple[re.Pattern[str], tuple[str, ...]]] = {
         ("Memory used: ", rf"^Memory used: ({_N}) GB$", "memory used (GB)"),
         (
             " tokens per second)",
-            rf"(?:prompt eval time =[^,]{{1,90}}+, ++({_N})|eval time =[^,]{{1,90}}+, ++({_N})) tokens per",
+            rf"(?:prompt eval time +=.{{1,90}}?token, ++({_LOCAL})"
+            rf"|eval time +=.{{1,90}}?token, ++({_LOCAL})) tokens per",
             *("prompt tokens/sec", "generation tokens/sec"),
         ),
+        (", tg = ", rf"n_decoded = +\d+, tg = +({_N}) t/s", "generation tokens/sec"),
         (
             "est. speed input",
             rf"input: ({_N}) toks/s, output: ({_N}) toks/s",
@@ -60,4 +63,6 @@ class Throughput(Format):
         for literal, (pattern, names) in _REPORTS.items():
             if literal in text and (found := pattern.search(text)):
                 figures = zip(names, found.groups(), strict=True)
-                yield Measured({name: float(value) for name, value in figures if value})
+                yield Measured(
+                    {name: float(value.replace(",", ".")) for name, value in figures if value}
+                )
