@@ -35,7 +35,7 @@ class Plan(Struct):
 
     def note_settings(self, values: dict[str, str]) -> None:
         for name, value in values.items():
-            if (length := _LENGTH.fullmatch(name)) and _COUNT.fullmatch(value):
+            if _COUNT.fullmatch(value) and (length := _LENGTH.fullmatch(name)):
                 if not (length["steps"] or length["step"]):
                     self._set_epochs = int(float(value))
                 elif (clear := bool(_OF_THE_WHOLE_RUN.search(name))) or self._loosely_named:

@@ -144,7 +144,9 @@ def _count(pids: Capped[str, tuple[str, ...]], writer: str, pid: str) -> int:
 
 def _in_own_words(line: Line) -> Iterator[Event]:
     text, lower = line.text, line.text.lower()
-    if "world" in lower and (size := _SIZE.search(text)):
+    if "world" in lower and (
+        size := _SIZE.search(text, max(lower.find("world") - len("dist_"), 0))
+    ):
         yield JobSized(int(size[1]))
     if "list" in lower and (only := _NODE_LIST.search(text)):
         yield JobPlaced(only[1], alone=True)

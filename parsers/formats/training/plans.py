@@ -27,9 +27,9 @@ _EPOCHS = (
 _COUNT = r"\d{1,9}+(?:,\d{3}){0,2}+(?![\w/]|\.\d*[1-9])"
 _PLAN = re.compile(
     rf"""
-      (?:(?P<steps>{"|".join(map(re.escape, _STEPS))})|{"|".join(map(re.escape, _EPOCHS))})
-      ["']?\ *+[:=]?\ *+(?P<count>{_COUNT})
-    | raining\ for\ (?P<length>{_COUNT})\ (?:epochs|(?P<of_steps>steps|iterations))
+    (?P<name>{"|".join(map(re.escape, (*_STEPS, *_EPOCHS, "raining for ")))})
+    (?: (?<!\ )["']?\ *+[:=]?\ *+(?P<count>{_COUNT})
+      | (?<=\ )(?P<length>{_COUNT})\ (?:epochs|(?P<of_steps>steps|iterations)) )
     """,
     re.VERBOSE,
 )
@@ -59,5 +59,5 @@ class Plans(Format):
             if text[plan.start() - 1 : plan.start()] == "_":  # `eval_max_steps`
                 continue
             count = int((plan["count"] or plan["length"]).replace(",", ""))
-            in_steps = plan["steps"] or plan["of_steps"]
+            in_steps = plan["name"] in _STEPS or plan["of_steps"]
             yield TrainingPlanned(steps=count) if in_steps else TrainingPlanned(epochs=count)

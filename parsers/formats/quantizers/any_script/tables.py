@@ -21,8 +21,9 @@ def columns_of(text: str) -> Columns | None:
     """For a header that has a name, and an error or a time."""
     if "=" in text or ":" in text or _VALUE.search(text := _TITLE.sub("name", text)):
         return None
-    for separator in _SEPARATORS:
-        cells = _cells(text.lower(), separator)
+    lowered = text.lower()
+    for separator in _SEPARATORS if _NAMES.search(lowered) or "#" in text else ():
+        cells = _cells(lowered, separator)
         if 1 < len(cells) <= _MOST_COLUMNS and max(map(len, cells)) <= _LONGEST_HEADING:
             columns = tuple(c if kind_of(c) else "name" * bool(_NAMES.search(c)) for c in cells)
             has_figure = any(kind_of(column) in ("error", "seconds") for column in columns)

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.model.training import Trained
 from jobwatch.parsers.formats.training.figures.layout import Layout
 from jobwatch.parsers.formats.training.figures.survey import layout_of
 from jobwatch.parsers.formats.training.figures.template import CONSTANTS, NUMBER
 
+_DUMP = re.compile(r"\((?:(?<=Namespace.)|(?<=Config.)|(?<=Arguments.))")
 _LONGEST_LINE = 4_000
 _MOST_NUMBERS = 300
 # A larger `step`, `epoch` or `time` is a date in seconds, or an id.
@@ -27,7 +29,7 @@ class Reading(NamedTuple):
 
 def read(text: str) -> Reading | None:
     """None for prose, code, a dump of settings, or a quantizer's loss."""
-    if len(text) > _LONGEST_LINE:
+    if len(text) > _LONGEST_LINE or ("(" in text and _DUMP.search(text)):
         return None
     parts = NUMBER.split(text)
     layout = layout_of(tuple(parts[::2])) if len(parts) // 2 <= _MOST_NUMBERS else None

@@ -21,7 +21,7 @@ from jobwatch.parsers.formats.training.figures.vocabulary import (
 
 _NO_REPORT = re.compile(
     rf"""
-      Namespace\( | Config\( | Arguments\( | \ --[a-z] | ^\ *+(?:\+\ |\#\ |wandb:|File\ ")
+      \ --[a-z] | ^\ *+(?:\+\ |\#\ |wandb:|File\ ")
     | \b(?:print|assert|raise)[ (] | Error: \ [A-Za-z]{{1,20}}\ [a-z] | Warning: | ==\ ?{SLOT} | {SLOT}\ \*\ [a-z(]
     | ^\ *+train_loss\ ++=\ ++{SLOT}$  # a row of a closing summary: the whole run's mean
     | (?i: ^(?:(?!(?:poch|step)\W{{0,3}}{SLOT}).){{0,400}}?(?:quantiz|gptq)
