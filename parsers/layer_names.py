@@ -52,3 +52,13 @@ def _layer(prefix: str, number: str) -> LayerId:
         return LayerId(stack[0], int(number))
     tower = next((tower for tower, sign in _TOWERS if sign.search(prefix)), "text")
     return LayerId(tower, int(number))
+
+
+_MOST_USUAL_DEPTH = 48
+# Few models are deeper, and none of these is the number of linear modules in a small one.
+_GREAT_DEPTHS = frozenset((52, 56, 60, 61, 62, 64, 70, 78, 80, 88, 92, 94, 126))
+
+
+def is_a_depth(count: float) -> bool:
+    """Scripts call a model's linear modules `layers` too: OPT-125M has 12 blocks and 72 of those."""
+    return count <= _MOST_USUAL_DEPTH or count in _GREAT_DEPTHS

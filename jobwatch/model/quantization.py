@@ -32,6 +32,7 @@ __all__ = [
 UNKNOWN_TOOL = "script"
 WITHDRAWN = 0
 """As a total of layers: the one given before has proved wrong."""
+_TITLES = {"pruning": "Pruning", "compressing": "Compression", "processing": "Layers"}
 
 
 class RunFacts(Struct):
@@ -128,6 +129,10 @@ class Run(Struct, eq=False, weakref=True):
     @property
     def layers_done(self) -> int:
         return sum(layer.done for layer in self.layers.values())
+
+    @property
+    def title(self) -> str:
+        return _TITLES.get((self.facts.phase or "").partition(",")[0], "Quantization")
 
     def describe(self, event: RunDescribed) -> None:
         facts, news = self.facts, event.facts

@@ -117,6 +117,7 @@ def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Tex
     job = view.job
     stages = [digests.stage(each, width - 12, status.over) for each in status.stages]
     runs = [digests.quantization(run) for run in job.quantizations.runs.values()]
+    newest = job.quantizations.runs.newest()
     bars = [fitted(digests.bar(bar), width) for bar in other_bars(job, status)]
     alerts = [fitted(digests.alert(alert), width) for alert in status.alerts]
     found = results.listed(job, status)
@@ -127,7 +128,7 @@ def _sections(view: View, status: Status, width: int) -> Iterator[tuple[str, Tex
         "Results": _results(found, width),
         "Stages": _last(stages, _MOST_STAGES),
         "Downloads": [digests.downloads(job.downloads)],
-        "Quantization": _last(runs, _MOST_RUNS),
+        newest.title if newest else "Quantization": _last(runs, _MOST_RUNS),
         "Training": [digests.training(job.training)],
         "History": history.lines(told, job.training, width, _MOST_EVENTS) if worth_telling else [],
         "GPUs": [digests.gpus(job.gpus.items.values())],

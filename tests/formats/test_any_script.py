@@ -495,3 +495,56 @@ def test_the_time_so_far_is_a_time_that_shows_work_on_modules():
     lines = "layer{n}: mlp.fc1\niter 0, loss 2.5\nDone with layer {n}, total time: {m}00s"
     [run] = runs_of(layers(lines))
     assert [layer["error"] for layer in run["layers"]] == [2.5] * 3
+
+
+MODULES = "  attn.wq{0}\n  attn.wo{0}\n  mlp.w1{0}"
+PROCESSING = "Processing layer {n}/8\n" + MODULES.format("")
+
+
+@pytest.mark.parametrize(
+    ("log", "title"),
+    [
+        (layers(PROCESSING), "Layers"),
+        (layers("Layer {n}\n" + MODULES.format(" took 2.5s")), "Layers"),
+        ("compressing wren to int4\n" + layers("layer {n} done (9.5s)"), "Quantization"),
+        ("Loading the model\n" + layers("Pruned block {n} in 1.5s"), "Pruning"),
+        (layers("Pruning layer {n}") + "perplexity: 9.5", "Pruning"),
+        ("Pruning layers:  25%|█ | 2/8 [00:09<00:04,  1.00s/it]", "Pruning"),
+    ],
+)
+def test_a_run_is_titled_by_the_work_that_its_log_names(log, title):
+    assert run_of(log).title == title
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        "Converting the checkpoint\n\n" + layers(PROCESSING),
+        "Dequantizing an AWQ checkpoint\n" + layers(PROCESSING),
+        layers("Processing layer {n}/8\n" + MODULES.format(" wrapped")),
+        "Checking the port\n" + layers("h.{n}.mlp.w1 error 0.5 2.5s"),
+        layers("Pruned block {n} in 1.5s"),
+        layers("Pruning layer {n}: 90 nodes, 31 edges"),
+    ],
+)
+def test_the_lines_above_and_the_other_words_show_another_job(log):
+    assert runs_of(log) == []
+
+
+@pytest.mark.parametrize("below", ["Epoch 1/9 loss 2.5\nEpoch 2/9 loss 1.5", "loss 2.5, 3.5s"])
+def test_a_figure_below_a_list_of_modules_is_not_theirs(below):
+    assert runs_of(layers("layer {n}\n" + MODULES.format(" lr_scale 0.5")) + below) == []
+
+
+def test_an_accuracy_ends_a_run():
+    assert run_of(layers(WORK) + "INT8 accuracy: 0.75").facts.layers_total == 3
+
+
+@pytest.mark.parametrize(("subgraphs", "total"), [((2,), 28), ((2, 3), None)])
+def test_llm_compressors_subgraphs_are_its_layers_unless_one_layer_has_several(subgraphs, total):
+    log = "".join(
+        f"({n}/29): Calibrating: 100%|██| 8/8 [00:02<00:00, 4.00it/s]\n"
+        f"INFO - Quantizing model.layers.0.mlp.fc{n} using 8 samples\n"
+        for n in subgraphs
+    )
+    assert run_of(log).facts.layers_total == total

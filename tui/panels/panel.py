@@ -104,8 +104,12 @@ class Panel(Drawn, Generic[Data], can_focus=True):
         assert self.data is not None
         return self.details(self.data)
 
+    @property
+    def title(self) -> str:
+        return self.TITLE
+
     def titled(self, *pieces: Piece) -> Text:
-        return joined((self.TITLE, palette.STRONG), *pieces)
+        return joined((self.title, palette.STRONG), *pieces)
 
     def place(self, region: Region) -> None:
         if region != self._region:
@@ -128,8 +132,8 @@ class Panel(Drawn, Generic[Data], can_focus=True):
         if self._region.height != FOLDED:
             return self.body(self.data, width, height)
         style = f"{palette.STRONG} {'reverse' if self.has_focus else ''}"
-        padding = " " * (TITLE_WIDTH - len(self.TITLE))
-        return [text((self.TITLE, style), padding, self.digest(self.data, width - TITLE_WIDTH))]
+        padding = " " * (TITLE_WIDTH - len(self.title))
+        return [text((self.title, style), padding, self.digest(self.data, width - TITLE_WIDTH))]
 
     def on_focus(self) -> None:
         self.call_next(self.watch_data)

@@ -59,6 +59,10 @@ class QuantizationPanel(Panel[_Data]):
     def shown_run(self) -> Run | None:
         return self._choice.run(self.data.runs) if self.data else None
 
+    @property
+    def title(self) -> str:
+        return run.title if (run := self.shown_run) else self.TITLE
+
     def pick(self, scene: Scene) -> _Data | None:
         section = scene.view.job.quantizations
         if not (run := section.runs.newest()):

@@ -103,7 +103,7 @@ def _overview(view: View, status: Status) -> Iterator[tuple[str, str]]:
     rows = [
         ("Nodes", text(scheduler.nodes if scheduler else None)),
         ("Training", digests.training(job.training)),
-        *(("Quantization", digests.quantization(run)) for run in runs),
+        *((run.title, digests.quantization(run)) for run in runs),
         *(("Progress", digests.bar(bar)) for bar in other_bars(job, status)[-1:]),
         ("Downloads", digests.downloads(job.downloads)),
         ("GPUs", digests.gpus(job.gpus.items.values())),

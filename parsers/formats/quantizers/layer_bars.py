@@ -10,8 +10,9 @@ from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import CLAIMED, KEEP_READING, Example
 from jobwatch.parsers.formats.quantizers.any_script import subject
 from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
+from jobwatch.parsers.formats.quantizers.any_script.statement import work_in
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, LayerByLayer
-from jobwatch.parsers.layer_names import text_layer
+from jobwatch.parsers.layer_names import is_a_depth, text_layer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.tqdm_frames import Frame, frames
 from jobwatch.parsers.values import NUMBER
@@ -50,7 +51,7 @@ def _counts_blocks(frame: Frame, job: subject.Subject) -> bool:
     if _OF_BLOCKS.search(label):
         return True
     # Of a model that is known to be less deep, it counts modules.
-    return total <= job.depth if job.depth else subject.is_a_depth(total)
+    return total <= job.depth if job.depth else is_a_depth(total)
 
 
 class LayerBars(LayerByLayer):
@@ -161,6 +162,9 @@ class LayerBars(LayerByLayer):
             return
         if done == 0 or not self.running:
             yield from self.reach(line, 0, total)
+            work = work_in(frame.label.lower()) or self._subject.work
+            if self.tool == "SliceGPT" or (self.tool == UNKNOWN_TOOL and work == "pruning"):
+                yield self.describe(RunFacts(phase="pruning"))
         if frame.elapsed is not None and (self._drawn is None or done > self._drawn[0]):
             if self._drawn and done == self._drawn[0] + 1 and not self._logs_info:
                 error = _ERROR.search(frame.postfix)

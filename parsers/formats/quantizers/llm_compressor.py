@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.model.bars import Progress
-from jobwatch.model.quantization import Figures, LayerId, RunFacts, TensorQuantized
+from jobwatch.model.quantization import WITHDRAWN, Figures, LayerId, RunFacts, TensorQuantized
 from jobwatch.model.section import Event
 from jobwatch.parsers.examples import one_run
 from jobwatch.parsers.format import Example
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer
-from jobwatch.parsers.layer_names import layer_path, locate
+from jobwatch.parsers.layer_names import is_a_depth, layer_path, locate
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import NUMBER
 
@@ -189,32 +189,35 @@ class LlmCompressor(Quantizer):
             )
         else:
             names = _NAME.findall(value) if kind == "batch" else [_DOUBLED.sub(r"\1", value)]
-            yield from self._announce(_writer(line), names[-_LARGEST_BATCH:])
+            phase = "pruning" if "Sparsifying " in line.text else "quantizing"
+            yield from self._announce(_writer(line), names[-_LARGEST_BATCH:], phase)
 
-    def _announce(self, writer: str, names: list[str]) -> Iterator[Event]:
+    def _announce(self, writer: str, names: list[str], phase: str) -> Iterator[Event]:
         if writer in self._batches or len(self._batches) < caps.RANKS:
             self._batches[writer] = names, len(names)
             self._measured.pop(writer, None)
         for name in names:
             event = self.tensor(name, Figures(), done=False)
-            yield from self._enter(event.layer, "quantizing")
+            yield from self._enter(event.layer, phase)
             yield event
 
     def _enter(self, layer: LayerId | None, phase: str) -> Iterator[Event]:
         """Modifiers take turns within each layer, or make a pass each."""
         if layer:
-            if self._is_the_next_subgraph(layer):
-                yield self.describe(
-                    RunFacts(layers_total=int(self._subgraph.partition("/")[2]) - 1)
-                )
+            if (total := self._depth_by_subgraphs(layer)) is not None:
+                yield self.describe(RunFacts(layers_total=total))
             if self._layer is None or layer < self._layer:
                 yield self.describe(RunFacts(phase=phase))
             self._layer = layer
 
-    def _is_the_next_subgraph(self, layer: LayerId) -> bool:
-        """Where each layer is one, the embedding or the head is the only other."""
-        number = int(self._subgraph.partition("/")[0] or 0)
-        return (self._layer, layer) == (("text", 0), ("text", 1)) and number in (2, 3)
+    def _depth_by_subgraphs(self, layer: LayerId) -> int | None:
+        """Where each layer is one, the embedding or the head is the only other. Each module may be."""
+        number, total = map(int, (self._subgraph or "0/0").split("/"))
+        if layer.tower != "text":
+            return None
+        if number - layer.number in (1, 2):
+            return total - 1 if layer.number or is_a_depth(total - 1) else None
+        return WITHDRAWN if (layer.number, number) == (0, 3) else None
 
     def _result(self, writer: str, kind: str, value: float) -> Iterator[Event]:
         """Results name no module. A batch's come last module first, each with the batch's time."""

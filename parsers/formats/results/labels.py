@@ -34,13 +34,16 @@ _SOMETHING_ELSE = word_pattern(
     "|scale|penalty|tol|tolerance|patience|ratio|delta|diff|difference|gap|increased?|decreased?|drop|change|gain"
     "|degradation|improve[ds]?|improvement|from|to|than|not|if|should|must|expected|time|took|speed"
     r"|lr|size|min|minimum|median|std|stdev|variance|mixed(?![ -]precision \w)|grad|class|current|running|batch|packet"
-    "|progress|t?-?sne|filter|below|above|paper|memory|cache|so far|doc|max(?= p(?:pl|erp))"
+    "|progress|t?-?sne|filter|below|above|paper|memory|cache|so far|doc(?:ument)?|sentence|paragraph|passage"
+    r"|proj|fc[12]|(?:mlp|attn|attention)(?=\.\w)|max(?= p(?:pl|erp))"
 )
 _SUMS_UP = word_pattern("final|best|mean|avg|average|overall|test")
 _FINAL = word_pattern("final")
 _OF_DATA = re.compile(r"(?i)\b(?:on|for) (?:the )?([\w/.-]++)|\b(?:dataset|task)\W{1,3}([\w/.-]++)")
 # A satellite fix has an accuracy too, a spreadsheet a cell C4, and a website a wiki.
-_EVERYDAY = re.compile(r"(?i)wiki|c4|ptb|(?:\w+ )?(?:acc(?:uracy)?|precision|sensitivity|dice)")
+_EVERYDAY = re.compile(
+    r"(?i)wiki|c4|ptb|(?:\w+ )?(?:acc(?:uracy)?|precision|sensitivity|dice|cos(?:ine)?[ _]sim(?:ilarity)?)"
+)
 # `bits=4`, `group size 128`, `5-shot`: how the figure came about.
 _SETTING = re.compile(r"(?<![\w-])[\w.-]{1,40}+=[^\s=]{1,80}+ (?=\S)|\b\d{1,2}-shot\b")
 _UP_TO_A_NUMBER = re.compile(r".*(?<![\w.@-])\d++[)\]:]? (?=\S)")
@@ -158,11 +161,14 @@ def _is_known(dataset: str | None) -> bool:
 
 def _implied_name(dataset: str | None, rest: str, context: str) -> str:
     """For `wikitext2 : 5.47` and `piqa: 0.79`."""
-    if dataset is None or rest not in ("", "test") or not _is_known(dataset):
+    model = rest if names_a_model(rest) else ""
+    if dataset is None or rest not in (model, "", "test", "eval") or not _is_known(dataset):
         return ""
     if measure := measure_of(context):
-        return _words(context[measure.start : measure.end])[0]
-    return "score" if corpus_precedence(dataset) is None else "perplexity"
+        name = _words(context[measure.start : measure.end])[0]
+    else:
+        name = "score" if corpus_precedence(dataset) is None else "perplexity"
+    return f"{model} {name}".strip()
 
 
 def _measure_in(context: str) -> str | None:

@@ -24,8 +24,8 @@ _FIGURE = re.compile(
 )
 _COUNTER = re.compile(
     r"(?i)(?<![a-z])(?:epochs?|ep|steps?|iters?|iteration|itr?|batch|layer|block|fold|round|episode"
-    r"|update|sample|trial|chunk|client|idx)(?![a-z])[\"':= #\[(_]{0,8}+\d"
-    r"|\[ *+(\d++)/ *+(?!\1\] (?:perplexity|ppl))\d++[\] (]|\d (?:epochs|steps)\b|this epoch|\b(?:layers?|blocks?|blk)\.\d"
+    r"|update|sample|trial|chunk|client|idx|doc(?:ument)?(?:_?id)?|sentence|paragraph|passage|query|example|question|prompt|pair)(?![a-z])[\"':= #\[(_]{0,8}+\d"
+    r"|\[ *+(\d++)/ *+(?!\1\] (?:perplexity|ppl))\d++[\] (]|\d (?:epochs|steps)\b|this epoch|^\W*+run #?\d++(?:/\d++)?\W(?!.*final)|\b(?:layers?|blocks?|blk)\.\d"
 )
 # Beside the bits, `iters=200` is how a quantizer was set.
 _BUDGET = re.compile(r"""\b(?:epochs|steps|iters)["']?[=:]""")
@@ -141,7 +141,9 @@ def results_in(text: str, heading: str = "") -> list[ResultStated]:
         return []
     # On a line of its own, a share is an accuracy in the usual sense.
     return [
-        each if strangers or each.value > 1 else replace(each, doubtful=False)
+        each
+        if strangers or each.value > 1 or "sim" in each.name.lower()
+        else replace(each, doubtful=False)
         for each in results
         if _is_possible(each)
     ]

@@ -28,7 +28,10 @@ _NAMES = {
     "Final Winogrande score": "accuracy",
     _MULTIPLE_CHOICE: "accuracy",
 }
+_RATIO_OR_PERCENTILE = re.compile(r"PPL\((?:Q|base)\)|(?:\d%|Maximum|Median|Minimum) KLD: ")
 _HELLASWAG = re.compile(r"hellaswag_score ?: selecting (\d{1,9}) ")
+_TASK_HEADING = "task acc_norm"
+_TIMINGS = ("llama_perf_context_print:", "llama_print_timings:")
 _OLD_STATISTICS = "===== KL-divergence statistics"
 _AVERAGE = re.compile(rf"Average ?: ({NUMBER})(?: (?:±|\?) (\d{{1,12}}\.\d{{1,20}}))?")
 _SO_FAR = re.compile(r"(\d{1,9}) (\d{1,3}\.\d{8})%?(?: \[.*\])?")
@@ -45,7 +48,7 @@ class LlamaPerplexity(Format):
     literals = (
         *("loaded meta data with", _QUANTIZING, "Final estimate: PPL", "PPL(", "KLD: "),
         *("hellaswag_score", f"{_MULTIPLE_CHOICE}: ", "Same top p:", "Final Winogrande score"),
-        _OLD_STATISTICS,
+        *(_OLD_STATISTICS, "task\tacc_norm"),
     )
     literals_decide = True
     examples = (
@@ -59,6 +62,10 @@ class LlamaPerplexity(Format):
                 ("", ()),
                 ("\n2\t50.00000000%\t[9.4531%, 90.5469%]", [("acc_norm", "HellaSwag", 50)]),
             )
+        ),
+        states(
+            "task\tacc_norm\n1\t100.00000000\n2\t50.00000000\n\nllama_print_timings: load time = 9.00 ms",
+            ("acc_norm", "HellaSwag", 50),
         ),
         Example(
             "llama_model_loader: loaded meta data with 9 key-value pairs and 21 tensors from out/a-Q4_0.gguf (version 3)\n"
@@ -83,8 +90,9 @@ class LlamaPerplexity(Format):
     _model: str | None = None
     _average_follows = False
     """As it does below the heading of versions up to April 2024."""
-    _tasks = 0
-    """HellaSwag prints its score after each task, and no closing line."""
+    _tasks: int | None = None
+    """HellaSwag prints its score after each task, and no closing line. 0: it did not say how many."""
+    _score: float | None = None
 
     def parse(self, line: Line) -> Iterator[Event]:
         text = " ".join(line.text.split())
@@ -100,7 +108,7 @@ class LlamaPerplexity(Format):
         elif selected := _HELLASWAG.search(text):
             self._tasks = int(selected[1])
             yield KEEP_READING
-        elif self._tasks:
+        elif self._tasks is not None or text.startswith(_TASK_HEADING):
             yield from self._hellaswag(text)
         elif loaded := _LOADED.search(text):
             self._model = loaded[1][: caps.NAME]
@@ -120,15 +128,17 @@ class LlamaPerplexity(Format):
             )
             if _NAMES[words] == _SAME_TOP:
                 yield Finished(text)
-        elif "PPL(" in text or "KLD: " in text:  # ratios and percentiles
+        elif _RATIO_OR_PERCENTILE.search(text):
             yield CLAIMED
 
     def _hellaswag(self, text: str) -> Iterator[Event]:
-        row = _SO_FAR.fullmatch(text)
-        if row and int(row[1]) == self._tasks:
-            score = ResultStated("acc_norm", float(row[2]), "HellaSwag", percent=True)
+        row, self._tasks = _SO_FAR.fullmatch(text), self._tasks or 0
+        self._score = float(row[2]) if row else self._score
+        is_over = int(row[1]) == self._tasks if row else any(each in text for each in _TIMINGS)
+        if is_over and self._score is not None:
+            score = ResultStated("acc_norm", self._score, "HellaSwag", percent=True)
             yield replace(score, occasion=Occasion.CLOSING, model=self._model)
-        elif row or "hellaswag_score" in text or text.startswith("task acc_norm"):
+        elif row or not text or "hellaswag_score" in text or text.startswith(_TASK_HEADING):
             yield from (CLAIMED, KEEP_READING)
             return
-        self._tasks = 0
+        self._tasks = self._score = None

@@ -6,11 +6,11 @@ from msgspec.structs import replace
 
 from jobwatch import lazy_re as re
 from jobwatch.model.endings import Began
-from jobwatch.model.measures import DATASET, corpus_precedence, measure_of, word_pattern
+from jobwatch.model.measures import DATASET, corpus_precedence, measure_of, split_of, word_pattern
 from jobwatch.model.metrics import Measured
 from jobwatch.model.results import ResultStated
 from jobwatch.model.section import Event
-from jobwatch.parsers.format import KEEP_READING, Format
+from jobwatch.parsers.format import KEEP_READING, LOOK_BACK, Format
 from jobwatch.parsers.formats.results.line_figures import (
     dataset_opened_in,
     index_of,
@@ -27,8 +27,10 @@ _EVALUATES = re.compile(r"(?i)eval|test|perplexity|ppl")
 _TRAINS = word_pattern("calib[a-z]*|train[a-z]*")
 _BARE_NUMBER = re.compile(r"\d{1,12}(\.\d{1,20})?|(nan|inf)")
 _A_DECIMAL = re.compile(r"\d\.\d")
+_AVERAGE = re.compile(r"(?i)\W*+(?:avg|average|mean)\W++(\d{1,3}\.\d{1,20} ?%?)")
 _RULE = re.compile(r"[-=_*#─-╿ ]+")
 _GPTQ_EVALUATES = "Evaluating ..."
+_ONE_NAME = re.compile(r"[A-Za-z][\w./-]{1,60}")
 _OMNIQUANT_SAYS = re.compile(r"(?:wikitext2|ptb) : \S+")
 # Those two and their forks go through WikiText-2 and PTB, and end with C4.
 _BEFORE_C4 = re.compile(r"wikitext2|ptb(?:-new)?")
@@ -98,6 +100,8 @@ class Stated(Format):
             text = f"perplexity {text}" if self._layer_by_layer else ""
         if number > self._recent_until:
             self._recent = ()
+        if len(self._recent) > 1 and (average := _AVERAGE.fullmatch(text)):
+            text, self._dataset = f"average {self._recent[-1].name}: {average[1]}", None
         if results := [self._in_context(each, text) for each in results_in(text, heading)]:
             yield from results
             if heading:
@@ -108,6 +112,8 @@ class Stated(Format):
             self._dataset_until = min(self._dataset_until, number + 1)
             self._recent = (*self._recent, *results)[-_MOST_REMEMBERED:]
             self._go_on_after(text, number)
+            if len({each.dataset for each in self._recent}) > 1:
+                yield KEEP_READING  # for their average
         elif spread := standard_error_in(text):
             if (index := index_of(spread[0], self._recent)) is not None:
                 yield replace(self._recent[index], error=spread[1])
@@ -115,7 +121,7 @@ class Stated(Format):
         elif text == _GPTQ_EVALUATES:
             self._dataset_until = number + _LINES_OF_AN_EVALUATION
             self._evaluating, self._lead = True, lead
-            yield from (Began(), KEEP_READING)
+            yield from (Began(), LOOK_BACK, KEEP_READING)
         else:
             yield from self._note_announcement(text, number)
             leads = len(text) <= _LONGEST_HEADING and (text.endswith(":") or _is_a_heading(text))
@@ -124,6 +130,13 @@ class Stated(Format):
                 self._heading = f"{text} " if _is_a_heading(text) else ""
             if self._lead or self._heading:
                 yield KEEP_READING
+
+    def look_back(self, above: Iterator[Line]) -> None:
+        """Above `Evaluating ...`, GPTQ's forks print the name of their corpus, whatever it is."""
+        name = next((line.message.strip() for line in above), "")
+        is_a_name = _ONE_NAME.fullmatch(name) and not name.endswith(".") and not split_of(name)
+        if is_a_name and not DATASET.search(name):
+            self._dataset, self._lead = name, "perplexity"
 
     def _of_a_bar(self, frame: Frame) -> Iterator[Event]:
         """A bar's running perplexity is the result once the bar is full."""

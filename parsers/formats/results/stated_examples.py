@@ -19,6 +19,11 @@ EXAMPLES = (
         ("perplexity", "ptb", 14.25),
         ("perplexity", "c4", 38.625),
     ),
+    states(
+        "recipes\nEvaluating ...\n14.25\nletters\nEvaluating ...\n0\n38.625",
+        ("perplexity", "recipes", 14.25),
+        ("perplexity", "letters", 38.625),
+    ),
     states("Calibrating on c4\nPerplexity: 9.75", ("perplexity", None, 9.75)),
     states("Mean accuracy: 91.5% +/- 0.75%", ("mean accuracy", None, 91.5, 0.75)),
     states("Accuracy of the network on the 2000 test images: 54 %", ("accuracy test", None, 54)),
@@ -47,6 +52,10 @@ EXAMPLES = (
         for line in (
             "Train accuracy: 0.99",
             "Fold 3 accuracy: 0.91",
+            "Run 3: acc 0.91",
+            "cosine similarity: 0.83",
+            "Document perplexity: 312.5",
+            "document 17 | ppl 312.5",
             "accuracy threshold: 0.9",
             "Perplexity increase: 3.5%",
             "Computing the perplexity took 12.5 s",

@@ -8,24 +8,29 @@ from jobwatch.model.bars import Progress
 from jobwatch.model.place import Place
 from jobwatch.model.quantization import LayerQuantized, RunDescribed, TensorQuantized
 from jobwatch.model.section import Event
+from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.formats.quantizers.any_script.known_scripts import UNKNOWN, script_that_says
 from jobwatch.parsers.formats.quantizers.any_script.statement import TERSE, Statement, work_in
-from jobwatch.parsers.formats.quantizers.any_script.vocabulary import CALIBRATING, NAME_OF_WORK
+from jobwatch.parsers.formats.quantizers.any_script.subject import Subject
 from jobwatch.parsers.formats.quantizers.any_script.walk import Walk
+from jobwatch.parsers.layer_names import is_a_depth
 
 MOST_HELD = 256
 _LONGEST_STEP = 10
 """A script may report only every so many layers."""
-_NAME_OF_WORK = re.compile(NAME_OF_WORK)
+_NAME_OF_WORK = re.compile(words.NAME_OF_WORK)
 # A profiler times layers too, in milliseconds.
 _LEAST_SECONDS = 0.1
 _MOST_LAYERS = 512
 _TERSE_LAYERS = 3
 _SEVERAL_MODULES = 3
 _ROUNDING = 1e-5
-_MEASURING = re.compile(
-    r"(?i)(?<![a-z])(?:max[ _-]?(?:abs|rel|err|diff)|abs[ _]diff|grad|probe|lora|activation|(?:mis)?match|ok\b|ref\b)"
-)
+_LONG_SECONDS = 1
+_OTHER_JOB = re.compile(f"{words.OTHER_JOB}|{words.MEASURING}")
+_OF_A_MODEL = re.compile(words.OF_A_MODEL)
+_PROCESSING = re.compile(r"(?i)process|working")
+_GOING_THROUGH = re.compile(words.GOING_THROUGH)
+_WORD = re.compile(r"[^\W\d_]+")
 
 
 class Candidate(Struct):
@@ -43,13 +48,18 @@ class Candidate(Struct):
     has_modules: bool = False
     iterates: bool = False
     """Steps are counted within its first layer, so they are no training's."""
-    _has_error: bool = False
-    _has_time: bool = False
+    _errors: int = 0
+    _times: int = 0
+    _long_times: int = 0
+    """How many lines had one. What is said once, below a list, is not said of the list."""
     hint: str | None = None
     _says_done: bool = False
     _beyond_rounding: bool = False
     _only_measures: bool = False
     """Its figures are those of a test, a benchmark or a study of a model."""
+    _of_a_model: bool = False
+    _says_more: bool = False
+    """Than which layer and module it has reached, and how long that took."""
 
     def take(self, said: Statement, place: Place) -> None:
         walk, figures = self.walk, said.numbers.figures
@@ -70,17 +80,20 @@ class Candidate(Struct):
                 said.done or not _only_names_work(said.text.lower())
             )
             self.hint = self.hint or said.hint
+            self._says_more = self._says_more or _says_more(said)
         self.has_modules |= bool(said.modules) and not said.named_loosely
         self.iterates |= said.iterating and walk.layers_begun == 1
-        self._only_measures |= bool(_MEASURING.search(said.text))
+        self._only_measures |= bool(_OTHER_JOB.search(said.text.lower()))
+        self._of_a_model |= bool(_OF_A_MODEL.search(said.text.lower()))
         self._beyond_rounding |= abs(figures.error or 0) >= _ROUNDING
         self._says_done |= said.done
-        self._has_error |= figures.error is not None or bool(said.each)
-        self._has_time |= (figures.seconds or said.numbers.so_far or 0) >= _LEAST_SECONDS
+        seconds = figures.seconds or said.numbers.so_far or 0
+        self._errors += figures.error is not None or bool(said.each)
+        self._times += seconds >= _LEAST_SECONDS
+        self._long_times += seconds >= _LONG_SECONDS
         self.held += walk.take(said, place)
 
-    def convinces(self, announced: str | None) -> bool:
-        """`announced`: the work that an earlier line said the job would do."""
+    def convinces(self, job: Subject) -> bool:
         walk, numbering = self.walk, self.walk.numbering
         if walk.script != UNKNOWN:
             return True
@@ -90,21 +103,31 @@ class Candidate(Struct):
             return False
         if self._is_terse and walk.layers_begun < _TERSE_LAYERS:
             return False
-        if self._says_so or self._is_work_on_weights:
-            return True
-        if announced == CALIBRATING and not (self._has_error or self._is_of_whole_layers):
-            announced = announced if self._says_done else None
-        counts = numbering.total or numbering.modules
-        has_figure = self._has_error or self._has_time or bool(counts)
-        return has_figure and bool(announced or self.work)
-
-    def is_explained_by(self, work: str | None) -> bool:
-        """Some scripts name their work only afterwards: `Saved the GPTQ model`."""
-        if not (work and (self.work or self.walk.furthest + 1 == self.walk.layers_begun > 2)):
+        if (self.work or job.work) == "pruning" and not self._is_about_a_model(job):
             return False
-        self._says_so |= self.has_modules and work == self.work
-        self.work = self.work or work
-        return self.convinces(work)
+        if self._says_so or (self._is_work_on_weights and not job.is_other_job):
+            return True
+        announced = job.work
+        if announced == words.CALIBRATING and not (self._errors or self._is_of_whole_layers):
+            announced = announced if self._says_done else None
+        has_figure = self._errors or self._times or numbering.total or numbering.modules
+        return bool(has_figure and (announced or self.work))
+
+    def is_explained_by(self, lowered: str, job: Subject) -> bool:
+        """Some scripts name their work or their subject only afterwards: `Saved the GPTQ model`."""
+        work = work_in(lowered)
+        self._of_a_model |= bool(_OF_A_MODEL.search(lowered))
+        if work and (self.work or self.walk.furthest + 1 == self.walk.layers_begun > 2):
+            self._says_so |= self.has_modules and work == self.work
+            self.work = self.work or work
+        return self.convinces(job)
+
+    def _is_about_a_model(self, job: Subject) -> bool:
+        total = self.walk.numbering.total
+        is_deep = bool(total and is_a_depth(total)) and not self._says_more
+        return bool(
+            self.has_modules or self._errors or self._of_a_model or job.is_a_model or is_deep
+        )
 
     @property
     def _is_terse(self) -> bool:
@@ -120,15 +143,29 @@ class Candidate(Struct):
         """By its figures alone."""
         if not self.has_modules or self._only_measures:
             return False
-        if self._has_error and self._has_time:
+        if self._errors > 1 and self._times:
             return True
-        return self._is_of_whole_layers and (
-            self._beyond_rounding or bool(self._has_time and self.hint)
+        if not self._is_of_whole_layers:
+            return False
+        goes_through = self.walk.numbering.total and _PROCESSING.search(self._last_mention)
+        return bool(
+            (self._errors > 1 and self._beyond_rounding)
+            or (self._times and self.hint)
+            or (not self._says_more and (self._long_times > 1 or goes_through))
         )
 
     def events(self) -> list[Event]:
         """What was held back, under the name that the script turned out to have."""
         return [_of_tool(event, self.walk.script.tool) for event in self.held]
+
+
+def _says_more(said: Statement) -> bool:
+    text = said.text
+    for name in said.modules:
+        text = text.replace(name, " ")
+    return not all(
+        _GOING_THROUGH.fullmatch(word) or work_in(word) for word in _WORD.findall(text.lower())
+    )
 
 
 def _only_names_work(lowered: str) -> bool:

@@ -1,7 +1,7 @@
 """The general format: gives each line to the walk that it belongs to, and begins and ends runs."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
@@ -22,7 +22,6 @@ from jobwatch.parsers.formats.quantizers.any_script.statement import (
     may_name_a_part,
     statement_of,
     with_plain_paths,
-    work_in,
 )
 from jobwatch.parsers.formats.quantizers.any_script.tables import Columns, columns_of, row_of
 from jobwatch.parsers.formats.quantizers.any_script.walk import Walk
@@ -32,6 +31,7 @@ from jobwatch.parsers.tqdm_frames import frames
 
 _LONGEST_LINE = 600
 _HEADING_ABOVE = 2
+_PREAMBLE = 12
 # How many lines after a layer's are read for its figures, in a run and before one is believed.
 _PATIENCE, _DOUBT = 1_000, 12
 _LOGGER = re.compile(r".{0,100}?\b(?:INFO|DEBUG)\b\W{0,9}?\s")
@@ -50,6 +50,7 @@ class Layers(Format):
     literals_decide = True
     general = True
     claims = False  # the line that shows a run to be over may be its result
+    looks_past_blanks = True
     examples = EXAMPLES
 
     def __init__(self) -> None:
@@ -63,6 +64,7 @@ class Layers(Format):
         self._subject = subject.Subject()
         self._rounds: Rounds | None = None
         self._above: list[Held] = []
+        self._wants_preamble = False
         self._columns: Columns | None = None
         self._lines_since: dict[str, int] = {}
         """By writer, while they may hold its figures: its lines since it named a layer or module."""
@@ -145,7 +147,12 @@ class Layers(Format):
             yield KEEP_READING
 
     def look_back(self, above: Iterator[Line]) -> None:
-        lines = (line for line in islice(above, _HEADING_ABOVE) if len(line.text) <= _LONGEST_LINE)
+        most = _PREAMBLE if self._wants_preamble else _HEADING_ABOVE
+        lines = (line for line in islice(above, most) if len(line.text) <= _LONGEST_LINE)
+        if self._wants_preamble:
+            preamble = takewhile(_names_no_layer, (line.text for line in lines))
+            self._subject.note_preamble(list(preamble)[::-1])
+            return
         self._above = [Held(_words_of(line), line.place) for line in lines]
         headings = (columns_of(line.text) for line in self._above)
         self._columns = self._columns or next(filter(None, headings), None)
@@ -166,19 +173,23 @@ class Layers(Format):
             return
         if candidate and (follows or (steps or 0) > 0):
             candidate.take(said, place)
-            if candidate.convinces(self._subject.work):
+            if candidate.convinces(self._subject):
                 yield from self._believe(candidate)
                 return
             if len(candidate.held) < MOST_HELD:
                 yield from [CLAIMED] if candidate.work or self._subject.work else []
                 return
+        if not (candidate and mention.shape in candidate.walk.shapes):
+            self._wants_preamble = True
+            yield LOOK_BACK
+            self._wants_preamble = False
         self._candidate = Candidate(place)
         self._candidate.walk.numbering.depth = self._subject.depth
         yield from self._weigh(self._candidate, said, place)
 
     def _weigh(self, candidate: Candidate, said: Statement, place: Place) -> Iterator[Event]:
         candidate.take(said, place)
-        if candidate.convinces(self._subject.work):
+        if candidate.convinces(self._subject):
             yield from self._believe(candidate)
         elif said.numbers.figures.error is not None or said.numbers.figures.seconds is not None:
             # A training that lists its modules' norms goes on with its steps.
@@ -213,7 +224,8 @@ class Layers(Format):
 
     def _believe(self, candidate: Candidate) -> Iterator[Event]:
         before, walk = None if self._closed else self._run, candidate.walk
-        work = candidate.work or candidate.hint or self._subject.work or "quantizing"
+        usual = words.UNNAMED_WORK if walk.script == UNKNOWN else "quantizing"
+        work = candidate.work or candidate.hint or self._subject.work or usual
         repeats = bool(before and before.shapes & walk.shapes)
         if before:
             yield from before.flush()
@@ -231,13 +243,15 @@ class Layers(Format):
         run, candidate = None if self._closed else self._run, self._candidate
         label = said.numbers.labels if said else _DIGITS.sub("", text[:40])
         if _is_last_word(text.lower(), said):
-            if candidate and not run and candidate.is_explained_by(work_in(text.lower())):
+            if candidate and not run and candidate.is_explained_by(text.lower(), self._subject):
                 yield from self._believe(candidate)
                 run, candidate = self._run, None
             if candidate:
                 candidate.walk.is_routine(label)
             if run and not run.is_routine(label) and run.may_be_through:
                 yield from self._close(run, text, said)
+        elif said and candidate and _is_a_trainings(said, candidate):
+            self._candidate = None
         elif said and candidate:
             if _is_news(said):
                 candidate.walk.is_routine(label)
@@ -279,6 +293,15 @@ def _is_last_word(lowered: str, said: Statement | None) -> bool:
         return False
     work_is_over = said and said.work and (said.done or said.numbers.figures.seconds)
     return bool(work_is_over or _NEXT_STEP.search(lowered) or _LONE_NUMBER.fullmatch(lowered))
+
+
+def _names_no_layer(text: str) -> bool:
+    return not may_name_a_part(text)
+
+
+def _is_a_trainings(said: Statement, candidate: Candidate) -> bool:
+    """Steps that first come below a list of layers are not the last layer's."""
+    return said.iterating and not candidate.iterates and candidate.walk.layers_begun > 1
 
 
 def _is_news(said: Statement) -> bool:

@@ -4,7 +4,13 @@ from msgspec import Struct
 
 from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.quantizers.any_script.statement import work_in
-from jobwatch.parsers.formats.quantizers.any_script.vocabulary import CALIBRATING
+from jobwatch.parsers.formats.quantizers.any_script.vocabulary import (
+    CALIBRATING,
+    HINTS,
+    OF_A_MODEL,
+    OTHER_JOB,
+)
+from jobwatch.parsers.layer_names import is_a_depth
 from jobwatch.parsers.outline import whatever_the_digits
 
 LITERALS = (
@@ -14,45 +20,55 @@ LITERALS = (
 _NO_ANNOUNCEMENT = re.compile(
     r"aware|qat|done|complete|finish|train|lora|bench|kernel|infer|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
 )
-_LOADS_ONE = re.compile(r"\bload(?:ed|ing) (?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)")
+_LOADS_ONE = re.compile(
+    r"dequant|\bload(?:ed|ing) (?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)"
+)
 _PREPARATIONS = {
     "pruning": re.compile(r"\bprune_method\b|\bsparsity_ratio\W{1,3}0\.\d"),
-    "quantizing": re.compile(r"\bw_?bits\b|\bbits\b.{0,80}\bgroup_?size"),
+    "quantizing": re.compile(
+        r"\bw_?bits\b|\bbits\b.{0,80}\bgroup_?size"
+        rf"|\b(?:compress|round|reconstruct)\w*+ .{{0,60}}(?:{HINTS['quantizing']})"
+    ),
     CALIBRATING: re.compile(
         r"\b(?:collect|comput|accumulat)\w++ hessians\b"
-        r"|\bcalib(?:ration)?\b.{0,40}\b(?:samples|sequences|tokens)\b"
+        r"|\bcalib(?:ration)?\b.{0,40}\b(?:samples|sequences|tokens)\b|\bfor calibration\b"
     ),
 }
+_OF_A_MODEL = re.compile(OF_A_MODEL)
+_OTHER_JOB = re.compile(OTHER_JOB)
 _BLOCKS = r"(?:decoder|transformer|hidden)[ _](?:layer|block)s|blocks"
 _DEPTH = re.compile(
     rf"""
       (?<![\w.])(?:(?:n|num|total|number\ of)[\ _]?(?:(?P<named>{_BLOCKS})|layers?)|layers|blocks)
       ['"]?\ ?[=:]\ {{0,20}}(?P<after>\d{{1,3}})(?![\w./-])
-    | (?:^|[,(:|]\ ?|\b(?:has|with|found|all|[a-z]{{4,12}}ing)\ )
+    | (?:^|[,(:|]\ ?|\.\ |\b(?:has|with|found|all|[a-z]{{4,12}}ing)\ )
       (?P<before>\d{{1,3}})\ (?:(?P<blocks>{_BLOCKS})|layers)\b
     """,
     re.VERBOSE,
 )
 _SOME_LAYERS = re.compile(r"skip|ignor|exclud|remain|freez|offload|remov|drop|keep|replac|linear")
-_MOST_USUAL_DEPTH = 48
-# Few models are deeper, and none of these is the number of linear modules in a small one.
-_GREAT_DEPTHS = frozenset((52, 56, 60, 61, 62, 64, 70, 78, 80, 88, 92, 94, 126))
-
-
-def is_a_depth(count: float) -> bool:
-    """Scripts call a model's linear modules `layers` too: OPT-125M has 12 blocks and 72 of those."""
-    return count <= _MOST_USUAL_DEPTH or count in _GREAT_DEPTHS
 
 
 class Subject(Struct):
     work: str | None = None
     """As a line such as `Pruning opt-125m to 50%` announced it."""
+    is_a_model: bool = False
+    is_other_job: bool = False
+    """Both as the lines just above the layers have it."""
     _depths: tuple[int, ...] = ()
 
     @property
     def depth(self) -> int | None:
         """Unknown where the log gives two, as for a model that also sees."""
         return self._depths[0] if len(self._depths) == 1 else None
+
+    def note_preamble(self, lines: list[str]) -> None:
+        """What a script says just before its layers needs no literal to be read."""
+        for line in lines:
+            self.note(line)
+        lowered = "\n".join(lines).lower()
+        self.is_a_model |= bool(_OF_A_MODEL.search(lowered))
+        self.is_other_job = bool(_OTHER_JOB.search(lowered))
 
     def note(self, text: str) -> None:
         lowered = text.lower()

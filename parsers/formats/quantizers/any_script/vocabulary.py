@@ -36,7 +36,7 @@ SHORT_MODULE = r"qkv|[qkvo]|up|gate|down"
 
 WORK = {
     "quantizing": r"(?<![a-z_])(?:(?:q[uv]anti[sz]|cuantiz|quantifi)(?!ers?\b|y)[a-zéçãó]{0,8}+"
-    r"|quant|gptq|awq|rtn|hqq|adaround|smoothquant|proxy[ _](?:err(?:or)?|loss))(?![a-z_])|量化|量子化|양자화|квант",
+    r"|quant|ptq|gptq|awq|rtn|hqq|adaround|smoothquant|proxy[ _](?:err(?:or)?|loss))(?![a-z_])|量化|量子化|양자화|квант",
     "pruning": r"(?<![a-z_])(?:prun(?:e|ed|ing)|sparsif[a-z]{1,8}+|sparsegpt|wanda)(?![a-z_])"
     r"|剪枝|枝刈り|가지치기",
     "compressing": r"low-rank (?:compress|decompos|factor)|^reconstruction for\b",
@@ -44,7 +44,7 @@ WORK = {
 """By what the screen calls it. Searched for in lower case."""
 
 NAME_OF_WORK = (
-    r"quanti[sz]ation|quant\b|gptq|awq|rtn|hqq|smoothquant|sparsegpt|wanda|quantizelinear"
+    r"quanti[sz]ation|quant\b|ptq|gptq|awq|rtn|hqq|smoothquant|sparsegpt|wanda|quantizelinear"
 )
 """Loaders and compilers say these of each layer too, so they need a figure or a total."""
 
@@ -68,6 +68,34 @@ WORK_LITERALS = (
     *("moothQuant", "parseGPT", "Wanda", "量化", "量子化", "양자화", "вант", "剪枝"),
 )
 
+UNNAMED_WORK = "processing"
+
+OF_A_MODEL = (
+    r"(?<![a-z])(?:model|sparsity|sparse|weights?|neurons?|heads|channels|filters|calib\w*|cuda|torch"
+    r"|checkpoint shards|llama|qwen|mistral|gemma|bert|gpt|opt-\d|resnet|vit|\d+(?:\.\d)?b"
+    r"|wanda|sparsegpt|magnitude|hessians?|perplexity|ppl|decoder|transformer)(?![a-z])|模型|稀疏"
+)
+"""Chains, graphs and caches are pruned too, by the block and by the layer."""
+
+OTHER_JOB = (
+    r"(?<![a-z])(?:prob(?:e|ing)|profil(?:ing|er)|benchmark|convert|distill|teacher|merg(?:e|ing)|verif"
+    r"|parity|compar(?:ing|ison)|checking(?! (?:for|if))|patching|ablat|lens\b|sae\b|autoencoder|resharding"
+    r"|dequant|editing|(?:cach|extract|dump|sav)ing (?:\w+ )?(?:activations|hidden|features))"
+)
+"""A test, a benchmark or a study of a model has errors and times for each module too."""
+
+MEASURING = (
+    r"(?<![a-z])(?:max[ _-]?(?:abs|rel|err|diff)|abs[ _]diff|(?:mis)?match|ok\b|ref\b|grad|lora|activation"
+    r"|latency|flops|toleran)"
+)
+"""Words of such a job's own lines. Above the layers, a quantizer says them too."""
+
+GOING_THROUGH = (
+    r"process(?:ing|ed)?|working|on|start(?:ing|ed)?|done|finished|completed?|took|in|of|time|elapsed"
+    r"|s|secs?|seconds|layers?|blocks?|model|decoder|transformer|h|module|name|info|eta|total"
+)
+"""All that a script says whose lines name no work, of this kind or of another."""
+
 OTHER_WORK = (
     r"\b(?:(?:un|re|off)?load|evaluat|eval\b|(?:un)?pack|sav[ei]|writ|dequant|skip|ignor|freez|frozen"
     r"|replac|regist|hook|assign|mov(?:ed|ing)|initiali[sz]|materiali[sz]|copy|copied|export|push|pull"
@@ -84,7 +112,7 @@ NO_WORK = (
 
 NEXT_STEP = (
     r"\b(?:evaluating|evaluation|packing|packed|sanity|sav(?:ed|ing)|total\b.{0,20}time)\b"
-    r"|(?<![a-z])(?:perplexity|ppl)(?![a-z])|评估|困惑度|保存"
+    r"|(?<![a-z])(?:perplexity|ppl|accuracy|acc|prec(?=@)|top-?1|wikitext)(?![a-z])|评估|困惑度|保存"
 )
 """What a script turns to once its layers are through."""
 
