@@ -60,5 +60,5 @@ _GREAT_DEPTHS = frozenset((52, 56, 60, 61, 62, 64, 70, 78, 80, 88, 92, 94, 126))
 
 
 def is_a_depth(count: float) -> bool:
-    """Scripts call a model's linear modules `layers` too: OPT-125M has 12 blocks and 72 of those."""
+    """Scripts call linear modules `layers` too: OPT-125M has 12 blocks and 72 of those."""
     return count <= _MOST_USUAL_DEPTH or count in _GREAT_DEPTHS

@@ -507,6 +507,8 @@ PROCESSING = "Processing layer {n}/8\n" + MODULES.format("")
         (layers(PROCESSING), "Layers"),
         (layers("Layer {n}\n" + MODULES.format(" took 2.5s")), "Layers"),
         ("compressing wren to int4\n" + layers("layer {n} done (9.5s)"), "Quantization"),
+        (ANNOUNCED + layers("Processing layer {n}"), "Quantization"),
+        (ANNOUNCED + layers("Block #{m} done in 9.5s"), "Quantization"),
         ("Loading the model\n" + layers("Pruned block {n} in 1.5s"), "Pruning"),
         (layers("Pruning layer {n}") + "perplexity: 9.5", "Pruning"),
         ("Pruning layers:  25%|█ | 2/8 [00:09<00:04,  1.00s/it]", "Pruning"),
@@ -524,6 +526,7 @@ def test_a_run_is_titled_by_the_work_that_its_log_names(log, title):
         layers("Processing layer {n}/8\n" + MODULES.format(" wrapped")),
         "Checking the port\n" + layers("h.{n}.mlp.w1 error 0.5 2.5s"),
         layers("Pruned block {n} in 1.5s"),
+        "Trial 3 pruned\n" + layers("layer {n} mlp.w1 norm 0.5 took 0.5s"),
         layers("Pruning layer {n}: 90 nodes, 31 edges"),
     ],
 )

@@ -81,6 +81,7 @@ def test_a_perplexity_is_found_among_its_circumstances(log):
     [
         "Perplexity before: 7.5, after: 7.75",
         "ppl: fp16=7.5 int4=7.75",
+        "c4 test ppl fp16: 7.5, int4: 7.75",
         "ppl rose from 7.5 to 7.75",
         "=== Perplexity ===\n------\nOriginal: 7.5\nGPTQ 4-bit: 7.75\nDisk: 3.5",
     ],

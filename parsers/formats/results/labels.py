@@ -102,6 +102,7 @@ def _label(text: str, dataset: str | None, context: str) -> Label | None:
         return None
     if len(words) > _MOST_WORDS or _SOMETHING_ELSE.search(text):
         return None
+    is_a_model = names_a_model(" ".join(words))
     if split == "test" or (split and split_of(context) and "eval" not in context.lower()):
         words = words if split_of(text) else [split, *words]
     name, final = " ".join(words), bool(_FINAL.search(f"{context} {text}"))
@@ -112,7 +113,7 @@ def _label(text: str, dataset: str | None, context: str) -> Label | None:
     doubtful &= bool(_EVERYDAY.fullmatch(name or dataset or ""))
     if final and words == ["test"]:  # `Final Test: 71.5`
         name = "test score"
-    elif measure is None and names_a_model(name) and (shared := _measure_in(context)):
+    elif measure is None and is_a_model and (shared := _measure_in(context)):
         name = f"{name} {shared}"  # `PPL before: 5.5, after: 5.75`
     elif measure is None:
         name = _implied_name(dataset, name, context)

@@ -111,7 +111,7 @@ class Candidate(Struct):
         if announced == words.CALIBRATING and not (self._errors or self._is_of_whole_layers):
             announced = announced if self._says_done else None
         has_figure = self._errors or self._times or numbering.total or numbering.modules
-        return bool(has_figure and (announced or self.work))
+        return bool((has_figure or self._goes_through) and (announced or self.work))
 
     def is_explained_by(self, lowered: str, job: Subject) -> bool:
         """Some scripts name their work or their subject only afterwards: `Saved the GPTQ model`."""
@@ -135,6 +135,10 @@ class Candidate(Struct):
         return not self.has_modules and all(each.endswith(TERSE) for each in self.walk.shapes)
 
     @property
+    def _goes_through(self) -> bool:
+        return not self._says_more and bool(_PROCESSING.search(self._last_mention))
+
+    @property
     def _is_of_whole_layers(self) -> bool:
         return self.walk.modules_in_first_layer >= _SEVERAL_MODULES
 
@@ -147,11 +151,11 @@ class Candidate(Struct):
             return True
         if not self._is_of_whole_layers:
             return False
-        goes_through = self.walk.numbering.total and _PROCESSING.search(self._last_mention)
         return bool(
             (self._errors > 1 and self._beyond_rounding)
             or (self._times and self.hint)
-            or (not self._says_more and (self._long_times > 1 or goes_through))
+            or (self._long_times > 1 and not self._says_more)
+            or (self._goes_through and self.walk.numbering.total)
         )
 
     def events(self) -> list[Event]:

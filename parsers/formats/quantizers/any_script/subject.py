@@ -18,7 +18,8 @@ LITERALS = (
     *("alibration", "alib:", "alib ", "[gptq", "[awq", "[quant", "[prun"),
 )
 _NO_ANNOUNCEMENT = re.compile(
-    r"aware|qat|done|complete|finish|train|lora|bench|kernel|infer|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
+    r"aware|qat|done|download|serving|trial|\bold\b|stale|checkpoints|"
+    r"complete|finish|train|lora|bench|kernel|infer|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
 )
 _LOADS_ONE = re.compile(
     r"dequant|\bload(?:ed|ing) (?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)"

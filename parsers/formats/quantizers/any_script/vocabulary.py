@@ -9,7 +9,7 @@ LAYER = (
 LAYER_LITERALS = (
     *("ayer", "AYER", "locks.", "blk.", ".h.", "_proj", "attn", "attention.", "mlp.", " fc1"),
     *(f"{block}{mark}" for block in ("lock", "LOCK") for mark in ("_0", "_1", "=", ":", '":')),
-    *(f"{block} {mark}" for block in ("lock", "LOCK") for mark in "0123456789[ i"),
+    *(f"{block} {mark}" for block in ("lock", "LOCK") for mark in "0123456789[ i#("),
     *("proxy err", "blk 0", "blk 1", "blk=", "features.0", "stages.0"),
     *(
         letter + number
@@ -80,7 +80,7 @@ OF_A_MODEL = (
 OTHER_JOB = (
     r"(?<![a-z])(?:prob(?:e|ing)|profil(?:ing|er)|benchmark|convert|distill|teacher|merg(?:e|ing)|verif"
     r"|parity|compar(?:ing|ison)|checking(?! (?:for|if))|patching|ablat|lens\b|sae\b|autoencoder|resharding"
-    r"|dequant|editing|(?:cach|extract|dump|sav)ing (?:\w+ )?(?:activations|hidden|features))"
+    r"|dequant|editing|grad\w* ?check|(?:cach|extract|dump|sav)ing (?:\w+ )?(?:activations|hidden|features))"
 )
 """A test, a benchmark or a study of a model has errors and times for each module too."""
 
@@ -99,7 +99,7 @@ GOING_THROUGH = (
 OTHER_WORK = (
     r"\b(?:(?:un|re|off)?load|evaluat|eval\b|(?:un)?pack|sav[ei]|writ|dequant|skip|ignor|freez|frozen"
     r"|replac|regist|hook|assign|mov(?:ed|ing)|initiali[sz]|materiali[sz]|copy|copied|export|push|pull"
-    r"|download|merg|wrap|patch|missing|unexpected|test|train|restor|resum|using|sync|ablat|prob(?:e|ing)"
+    r"|download|fetch|merg|wrap|patch|missing|unexpected|test|train|restor|resum|using|sync|ablat|prob(?:e|ing)"
     r"|compil|import(?:ed|ing)|min(?:ed|ing)|seal|commit|reading|forward|logit|extract)|评估|加载|保存"
 )
 """What is done to layers before and after, or in jobs of other kinds."""
@@ -112,7 +112,7 @@ NO_WORK = (
 
 NEXT_STEP = (
     r"\b(?:evaluating|evaluation|packing|packed|sanity|sav(?:ed|ing)|total\b.{0,20}time)\b"
-    r"|(?<![a-z])(?:perplexity|ppl|accuracy|acc|prec(?=@)|top-?1|wikitext)(?![a-z])|评估|困惑度|保存"
+    r"|(?<![a-z])(?:perplexity|ppl|accuracy|acc|prec(?=@)|top-?1|wikitext|wer|bleu|miou|f1|fid)(?![a-z])|评估|困惑度|保存"
 )
 """What a script turns to once its layers are through."""
 
