@@ -182,3 +182,38 @@ def test_other_ways_to_keep_it(log, wanted):
 )
 def test_no_other_csv_grows_a_gpu(log):
     assert gpus_of(log) == []
+
+
+UNKNOWN = dict.fromkeys(["memory_used_mib", "memory_total_mib"])
+
+
+@pytest.mark.parametrize(
+    ("log", "wanted"),
+    [
+        ("timestamp,gpu_index,gpu_name,utilization_gpu,utilization_memory,memory_used,memory_total,temperature\n2026-02-03 08:15:00,0, Tesla T4, 71, 9, 900, 6144, 55", [ONE]),
+        ("Timestamp,GPU,Temperature(C),Utilization(%),Memory_Used(MB),Memory_Total(MB)\n08:15:00,0,55,71,900,6144", [ONE]),
+        ("t_s,gpu_util_pct,mem_util_pct,mem_used_mib,mem_total_mib,temp_c,sm_clock_mhz\n0.5,71,9,900,6144,55,1410\n1.0,71,9,900,6144,55,1410", [ONE]),
+        ("Time, Temp, Util, Mem Used, Mem Total, GPU\n08:15:00, 55, 71%, 900MiB, 6144MiB, 0", [ONE]),
+        ("time,gpu_model,gpu_util\n1,Tesla T4,71", [{"name": "Tesla T4"}]),
+        ("name, driver_model.current, memory.total [MiB]\nTesla T4, TCC, 6144 MiB", [{"memory_total_mib": 6144}]),
+        ("index, name, driver_version\n0, Tesla T4, 535.104.05\n1, Tesla T4, 535.104.05", [{"name": "Tesla T4"}] * 2),
+        ("time,gpu0_util,gpu0_temp,gpu1_util,gpu1_temp\n1,5,40,71,55", [{"temperature_c": 40}, {"temperature_c": 55}]),
+        ("time;gpu_util;mem_used;mem_total;temp\n1;71;900;6144;55", [ONE]),
+        ("[08:15:00] GPU: 71 %, 900 MiB, 6144 MiB, 55\n[08:15:05] GPU: 71 %, 900 MiB, 6144 MiB, 55", [ONE]),
+        ("Tue Feb  3 08:15:00 UTC 2026: 71 %, 900 MiB, 6144 MiB, 55\nTue Feb  3 08:15:05 UTC 2026: 71 %, 900 MiB, 6144 MiB, 55", [ONE]),
+        ("GPU: NVIDIA A10, 23028 MiB", [{"name": "NVIDIA A10", "memory_total_mib": 23028}]),
+        ("Tesla T4, 15360 MiB\nworking\nTesla T4, 15360 MiB", [{"memory_total_mib": 15360}]),
+        ("Tue Feb  3 08:15:00 UTC 2026\n71 %, 900 MiB, 6144 MiB, 55\n71 %, 900 MiB, 6144 MiB, 55\n" * 3, [ONE] * 2),
+        ("time,gpu_util,mem_used,mem_total\n1,71,3.5,24.0", [UNKNOWN | {"util_percent": 71}]),
+        ("time,gpu_util,mem_used,mem_total\n1,71,943718400,6442450944", [UNKNOWN | {"util_percent": 71}]),
+        ("time,gpu_util,gpu_mem\n1,71,45", [UNKNOWN]),
+        ("timestamp,gpu_util,mem_used\n" + "".join(f"20260203_0815{s:02},71,900\n" * 2 for s in range(4)), [{"util_percent": 71}] * 2),
+        ("timestamp,gpu_util,mem_used\n" + "".join(f"2026-02-03_08-15-{s:02},71,900\n" * 2 for s in range(4)), [{"util_percent": 71}] * 2),
+        ("gpu,time,memory_mb\n1,12.5,900\n2,6.5,900\n4,3.5,900", []),
+        ("size,gpu_time,total\n1,12,900", []),
+        ("n,use_gpu,time\n100,1,2.5", []),
+        ("num_gpu,power,time\n2,250,9", []),
+    ],
+)  # fmt: skip
+def test_scripts_of_other_habits(log, wanted):
+    assert_holds(gpus_of(log), wanted)

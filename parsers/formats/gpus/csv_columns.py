@@ -1,30 +1,38 @@
-"""What the columns of a GPU monitor's CSV are: by its header, its command or a row's units.
+"""What the columns of a GPU monitor's CSV are: by its header, its command or a row's units."""
 
-A column is named by the field of `GpuSampled` that it fills, or is `time`, `device` or "".
-"""
+from msgspec import Struct
 
 from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.gpus.readings import reading
 
 UTIL, USED, TOTAL = "util_percent", "memory_used_mib", "memory_total_mib"
 HEAT, POWER, LIMIT = "temperature_c", "power_w", "power_limit_w"
-IN_GIB = " in GiB"
 UNITS = (" MiB,", " %,", " W,")
 
+
+class Column(Struct, frozen=True):
+    fills: str = ""
+    """A field of `GpuSampled`, or `time`, `device` or `free`."""
+    scale: int = 1
+    gpu: int | None = None
+    """Where each GPU has columns of its own."""
+
+
+_SEPARATOR = re.compile(r"[,;]")
 # A heading is its set of words, in any order or case, less those that add nothing.
-_WORD = re.compile(r"[MG]iB|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|%")
+_WORD = re.compile(r"[MG]iB|[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d{1,3}|%")
 _SYNONYMS = {
     word: words.split()[0]
     for words in (
         "gpu nvidia",
-        "util utilization utilisation load usage use",
+        "util utilization utilisation load usage",
         "mem memory vram fb",
         "temp temperature",
         "power pwr",
         "% pct percent percentage perc",
         "mib mb",
         "gib gb",
-        "index idx id num",
+        "index idx id",
         "time timestamp ts t date datetime elapsed unix utc iso stamp",
     )
     for word in words.split()
@@ -34,13 +42,14 @@ _FILLERS |= {"sensor", "graphics", "package", "socket"}
 _HEADINGS = {
     frozenset(heading.split()): column
     for column, headings in {
-        UTIL: "util, util %, %, sm util, sm util %",
-        USED: "mem used, used, mem, mem util mib",
-        TOTAL: "mem total, total",
+        UTIL: "util, util %, use %, %, sm util, sm util %",
+        # Without a unit of size, "memory" and its "usage" are as often bandwidth.
+        USED: "mem used, used size, mem size, mem util size",
+        TOTAL: "mem total, total size",
         HEAT: "temp, temp edge",
         POWER: "power, power draw, power util, power draw instant, power draw average, power average",
         LIMIT: "power limit, power limit enforced, power cap, power max",
-        "index": "index, , device, device index",
+        "index": "index, device, device index",
         "name": "name",
         "device": "uuid, bus index, pci bus index, serial",
         "node": "host, hostname, node",
@@ -53,8 +62,12 @@ _FIGURES = {UTIL, USED, TOTAL, HEAT, POWER, LIMIT, "free"}
 _OF_THE_HOST = {"cpu", "ram", "rss", "swap", "disk", "system", "sys"}
 _OF_OTHER_TABLES = {"loss", "epoch", "step", "iter", "iteration", "acc", "accuracy", "lr", "batch"}
 _OF_OTHER_TABLES |= {"model", "tokens", "latency", "throughput", "pid", "process", "job", "jobid"}
-_NVIDIAS_OWN = re.compile(r"\b(?:memory\.(?:used|total|free)|power\.draw)\b")
+_NVIDIAS_OWN = re.compile(
+    r"(?:memory\.(?:used|total|free)|power\.(?:draw|limit)|(?:utilization|temperature)\.gpu)\b"
+)
 _HEADING = re.compile(r"""[\s"#]*+[A-Za-z][\w .%°?()\[\]/"-]{0,80}""")
+_LABEL = re.compile(r"(.{1,120})(?:[:|\]]| -) +(\S.{0,80})")
+_MEANT = re.compile(r"GPU ?(\d{1,2})$|(\d\d:\d\d:\d\d(?:\.\d{1,9})?)(?!.*GPU ?\d)")
 _ASKED_FOR = re.compile(r"""--query-gpu[= ]["']?([\w.,]{1,1000})""")
 
 CARD = r"(?=[^,]*(?:\d|TITAN))(?:NVIDIA|Tesla(?= [A-Z]\d)|GeForce|Quadro|TITAN|GRID|[AH]100)\b[\w ()-]{0,60}"
@@ -77,49 +90,63 @@ _CARD_SIZES |= {24268, 24564, 32510, 32607, 40536, 46068, 49140, 81251, 81559, 9
 _CARD_SIZES |= {97887, 143771, 183359}
 
 
-def named_columns(text: str) -> tuple[list[str], bool] | None:
+def cells_of(text: str) -> list[str]:
+    return [cell.strip(' "') for cell in _SEPARATOR.split(text)]
+
+
+def named_columns(text: str) -> tuple[list[Column], bool] | None:
     """Those of a header, or of a command with `noheader`; and whether it is surely about GPUs."""
     asked = _ASKED_FOR.search(text) if "noheader" in text else None
-    cells = (asked[1] if asked else text).split(",")
+    cells = cells_of(asked[1] if asked else text)
     if not all(map(_HEADING.fullmatch, cells)):
         return None
     headings = [_words(cell) for cell in cells]
-    # `epoch` is training's, but `epoch_time` is a clock.
-    words = {word for heading in headings if "time" not in heading for word in heading}
-    if words & _OF_OTHER_TABLES or (len(cells) == 1 and "." not in text):
-        return None
     columns = [_column(heading) for heading in headings]
-    named = ["gpu" in h or "vram" in cell.lower() for h, cell in zip(headings, cells, strict=True)]
-    if words & _OF_THE_HOST:
-        columns = [
-            "" if is_figure(column) and not (of_gpu or _NVIDIAS_OWN.search(cell)) else column
-            for column, of_gpu, cell in zip(columns, named, cells, strict=True)
-        ]
-    if not any(map(is_figure, columns)):
+    if any(map(_NVIDIAS_OWN.match, cells)):
+        return columns, True
+    unread = {
+        word for words, c in zip(headings, columns, strict=True) if not c.fills for word in words
+    }
+    if unread & _OF_OTHER_TABLES or len(cells) == 1:
         return None
-    sure = any(of_gpu and column for of_gpu, column in zip(named, columns, strict=True))
-    return columns, sure or bool(_NVIDIAS_OWN.search(text))
-
-
-def is_figure(column: str) -> bool:
-    return column.removesuffix(IN_GIB) in _FIGURES
+    named = ["gpu" in h or "vram" in cell.lower() for h, cell in zip(headings, cells, strict=True)]
+    if unread & _OF_THE_HOST:
+        columns = [
+            Column() if column.fills in _FIGURES and not of_gpu else column
+            for column, of_gpu in zip(columns, named, strict=True)
+        ]
+    filled = {column.fills for column in columns}
+    # Benchmarks list sizes too, but not over time.
+    if not (filled & {UTIL, HEAT, POWER} or (filled & _FIGURES and columns[0].fills == "time")):
+        return None
+    meant = (column.fills not in ("", "time", "node") for column in columns)
+    return columns, any(of_gpu and is_read for of_gpu, is_read in zip(named, meant, strict=True))
 
 
 def _words(cell: str) -> set[str]:
     return {_SYNONYMS.get(word, word) for word in map(str.lower, _WORD.findall(cell))} - _FILLERS
 
 
-def _column(words: set[str]) -> str:
-    """`utilization.memory` is bandwidth, so only a unit of size makes "memory usage" a size."""
-    sized = {"mib"} if words & {"mib", "gib"} else set()
-    plain = words - {"gpu", "mib", "gib"}
-    column = _HEADINGS.get(frozenset(plain | sized)) or _HEADINGS.get(frozenset(plain), "")
-    if not plain and words != {"gpu"}:
-        return ""
-    return column + IN_GIB if column in (USED, TOTAL) and "gib" in words else column
+def _column(words: set[str]) -> Column:
+    number = next(filter(str.isdecimal, sorted(words)), "") if "gpu" in words else ""
+    plain = words - {"gpu", "mib", "gib", number}
+    sized = plain | {"size"} if words & {"mib", "gib"} else plain
+    fills = _HEADINGS.get(frozenset(sized)) or _HEADINGS.get(frozenset(plain), "")
+    if words == {"gpu"} or words == {"gpu", "model"}:
+        fills = "index"  # or its name, as the rows will show
+    return Column(fills, 1024 if "gib" in words else 1, int(number) if number else None)
 
 
-def inferred_columns(cells: list[str]) -> list[str] | None:
+def unlabelled(cells: list[str]) -> list[str]:
+    """A script's own words before a row, as the cell that they stand for, if any."""
+    labelled = _LABEL.fullmatch(cells[0])
+    if labelled is None:
+        return cells
+    meant = _MEANT.search(labelled[1])
+    return [*([meant[1] or meant[2]] if meant else []), labelled[2], *cells[1:]]
+
+
+def inferred_columns(cells: list[str]) -> list[Column] | None:
     """None unless every cell looks like one of nvidia-smi's. What stays in doubt is not named."""
     shapes = []
     for cell in cells:
@@ -155,7 +182,7 @@ def inferred_columns(cells: list[str]) -> list[str] | None:
     elif numbers and "name" in shapes:
         largest = max(numbers, key=values.__getitem__)
         names[largest] = TOTAL if _is_card_size(values[largest]) else ""
-    return [names.get(at, "") for at in range(len(cells))]
+    return [Column(names.get(at, "")) for at in range(len(cells))]
 
 
 def _is_card_size(mib: float) -> bool:

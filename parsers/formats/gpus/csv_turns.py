@@ -12,7 +12,10 @@ WINDOW = 64
 PAUSE = 1e9
 """In place of a gap in seconds: something else came between two rows."""
 
-_CLOCK = re.compile(r"(\d\d?):(\d\d):(\d\d(?:\.\d{1,9})?)|^(\d{1,19})(?:\.\d{1,20})?$")
+_CLOCK = re.compile(
+    r"(?:^20\d\d-?\d\d-?\d\d[_T -]?|(?=\d\d:\d\d:))(\d\d)[:_-]?(\d\d)[:_-]?(\d\d(?:\.\d{1,9})?)"
+    r"|^(\d{1,19})(?:\.\d{1,20})?$"
+)
 _USUAL_NODES = (1, 2, 3, 4, 6, 8, 16)
 # Seconds that may part two samples, and how many samples it takes to believe in each.
 _PAUSES = ((0.4, 3), (0.09, 1), (0.015, 2))

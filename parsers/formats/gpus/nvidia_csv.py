@@ -15,15 +15,17 @@ from jobwatch.parsers.format import KEEP_READING, Format
 from jobwatch.parsers.formats.gpus.csv_columns import (
     CARD,
     HEAT,
-    IN_GIB,
     LIMIT,
     POWER,
     TOTAL,
     UNITS,
     USED,
     UTIL,
+    Column,
+    cells_of,
     inferred_columns,
     named_columns,
+    unlabelled,
 )
 from jobwatch.parsers.formats.gpus.csv_turns import MOST_GPUS, WINDOW, Turns, seconds_of
 from jobwatch.parsers.formats.gpus.monitors import PATIENCE_LINES
@@ -35,13 +37,17 @@ _FAULTS = ("[GPU is lost]", "[GPU requires reset]")
 _INDEX = re.compile(r"(?:card|GPU ?|gpu)?(\d{1,3})")
 _CARD = re.compile(CARD)
 _OF_NVIDIA_SMI = re.compile(rf"{CARD}|\d{{4}}/\d\d/\d\d [\d:]{{8}}\.\d{{3}}")
-_MOST = {UTIL: 100, HEAT: 150, POWER: 5000, LIMIT: 5000, USED: 2**20, TOTAL: 2**20}
+_TIME = Column("time")
+# With the most that each can be.
+_FIGURES = {UTIL: 100, HEAT: 150, POWER: 5000, LIMIT: 5000} | dict.fromkeys(
+    (USED, TOTAL, "free"), 2**40
+)
 _LIVE = (UTIL, USED, HEAT, POWER)
 _OWN_WORDS = ("gpu", "util", "mem", "vram", "temp", "power")
 
 
 class _Query(Struct):
-    header: list[str] | None
+    header: list[Column] | None
     """None where each row tells its own columns."""
     sure: bool
     """The header says that it is about GPUs. Else a row has to."""
@@ -55,7 +61,7 @@ class _Query(Struct):
     rows: list[GpuSampled] = field(default_factory=list)
     """Those that name no device, until it is known how many GPUs take turns."""
 
-    def columns(self, cells: list[str]) -> list[str] | None:
+    def columns(self, cells: list[str]) -> list[Column] | None:
         header = self.header
         if header is None:
             return inferred_columns(cells)
@@ -66,27 +72,30 @@ class _Query(Struct):
             stray = len(cells) == 1 and cells[0].isdecimal() and self.patience < PATIENCE_LINES
             return None if stray else header
         # `echo "$(date),$(nvidia-smi …)"` dates only a sample's first row, and maybe not the header.
-        if len(cells) == len(header) - 1 and header[0] == "time" and len(cells) > 1:
+        if len(cells) == len(header) - 1 and header[0] == _TIME and len(cells) > 1:
             return header[1:]
         dated = len(cells) == len(header) + 1 and len(cells[0]) > 7 and seconds_of(cells[:1])
-        return ["time", *header] if dated else None
+        return [_TIME, *header] if dated else None
 
     def read(self, line: Line, cells: list[str]) -> list[GpuSampled] | None:
         """None unless `cells` are a row."""
-        columns = self.columns(cells)
-        sample = _sample(columns, cells) if columns else None
-        if columns is None or sample is None:
+        cells = cells if self.header else unlabelled(cells)
+        if not (columns := self.columns(cells)):
+            return None
+        row = list(zip(columns, cells, strict=True))
+        gpus = sorted({column.gpu for column in columns if column.gpu is not None}) or [-1]
+        samples = [sample for gpu in gpus if (sample := _sample(row, gpu))]
+        if not samples:
             return None
         paused, self.paused, self.patience = self.paused, False, PATIENCE_LINES
-        if sample.index >= 0:
-            return [sample]
-        if "device" in columns:
-            device = cells[columns.index("device")]
+        if (sample := samples[0]).index >= 0:
+            return samples
+        if device := next((cell for column, cell in row if column.fills == "device"), None):
             if device not in self.devices and len(self.devices) < MOST_GPUS:
                 self.devices.append(device)
             known = device in self.devices
             return [replace(sample, index=self.devices.index(device))] if known else []
-        times = [cell for column, cell in zip(columns, cells, strict=True) if column == "time"]
+        times = [cell for column, cell in row if column == _TIME]
         seconds = seconds_of(times) if times else line.place.time
         if seconds is None and not (times or paused):
             seconds = self.turns.seconds
@@ -118,7 +127,18 @@ class NvidiaCsv(Format):
         *("power.draw", "power.limit", "NVIDIA ", "Tesla ", ", GPU-", ", 00000000:"),
         *(f",{word}" for own in _OWN_WORDS for word in (own, own.title(), own.upper())),
         *(", GPU Util", ", GPU_Util", ", gpu_util", ", Memory Used", ", memory_used", ", mem_used"),
-        *(',"GPU', "(%),", "[%],", "_util,", "_gpu,"),
+        *(
+            ',"GPU',
+            ";gpu",
+            ";GPU",
+            "\tgpu_",
+            "\tGPU_",
+            ", Mem Used",
+            "(%),",
+            "[%],",
+            "_util,",
+            "_gpu,",
+        ),
     )
     literals_decide = True
     examples = (
@@ -179,7 +199,7 @@ class NvidiaCsv(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         text, writer = line.text, line.place.origin.label
-        cells = [cell.strip(' "') for cell in text.split(",")]
+        cells = cells_of(text)
         query = self._queries.get(writer)
         if query and (query.patience > 0 or any(unit in text for unit in UNITS)):
             if (samples := query.read(line, cells)) is not None:
@@ -189,7 +209,7 @@ class NvidiaCsv(Format):
             query.paused = True
             query.patience -= 1
         named = named_columns(text)
-        if named or (", " in text and inferred_columns(cells)):
+        if named or (", " in text and inferred_columns(unlabelled(cells))):
             header, sure = named or (None, True)
             if not query or query.header != header:
                 turns = Turns(lone_sample=not named or "." in text)
@@ -206,32 +226,40 @@ class NvidiaCsv(Format):
             yield from (replace(row, node=row.node or query.node) for row in query.flush())
 
 
-def _sample(columns: list[str], cells: list[str]) -> GpuSampled | None:
-    """None if a cell cannot be what its column says. The index is -1 where the row gives none."""
+def _sample(row: list[tuple[Column, str]], gpu: int) -> GpuSampled | None:
+    """None if a cell cannot be what its column says. The index is `gpu` where the row gives none."""
     fields: dict[str, Any] = {}
-    for column, cell in zip(columns, cells, strict=True):
-        name = column.removesuffix(IN_GIB)
-        if not column or name in fields or _MISSING.fullmatch(cell):
+    for column, cell in row:
+        name = column.fills
+        if name in fields or column.gpu not in (None, gpu) or _MISSING.fullmatch(cell):
             continue
-        if name in _MOST or name == "free":
+        if name in _FIGURES:
             number = reading(cell)
-            if number is None or number > _MOST.get(name, number):
+            if number is None or number > _FIGURES[name]:
                 return None
-            fields[name] = number * 1024 if column != name else number
+            fields[name] = number * column.scale
         elif name == "index" and (index := _INDEX.fullmatch(cell)):
             fields[name] = int(index[1])
-        elif name == "index" and _CARD.fullmatch(cell):  # under the heading `gpu`
-            fields["name"] = cell
+        elif name == "name" or (name == "index" and _CARD.fullmatch(cell)):
+            fields["name"] = cell[: caps.NAME]
         elif name == "index":
             return None
-        elif name in ("name", "node"):
+        elif name == "node":
             fields[name] = cell[: caps.NAME]
-    if not fields and not any(cell.startswith("[") for cell in cells):
+    if not fields and not any(cell.startswith("[") for _, cell in row):
         return None
     fields.pop("free", None)  # it leaves out what the driver reserves, so it gives no other figure
+    sizes = [fields[name] for name in (USED, TOTAL) if name in fields]
+    if sizes and not _in_mib(max(sizes), whole=TOTAL in fields):
+        fields |= {USED: None, TOTAL: None}
     return GpuSampled(
-        fields.pop("index", -1),
+        fields.pop("index", gpu),
         **fields,
-        faulty=any(cell in _FAULTS for cell in cells),
-        partial=not any(column.removesuffix(IN_GIB) in _LIVE for column in columns),
+        faulty=any(cell in _FAULTS for _, cell in row),
+        partial=not any(column.fills in _LIVE for column, _ in row),
     )
+
+
+def _in_mib(size: float, *, whole: bool) -> bool:
+    """Rather than in bytes or GiB, under a heading that does not say."""
+    return size < 2**20 and (size >= 256 or not (whole or size % 1))
