@@ -10,7 +10,8 @@ from jobwatch.parsers.formats import built_in_formats
 
 def test_every_pattern_compiles():
     built_in_formats()
-    patterns = [each for each in gc.get_objects() if type(each) is lazy_re.compile]
+    kinds = (lazy_re.compile, lazy_re._Compiled)  # a pattern that was used has changed its class
+    patterns = [each for each in gc.get_objects() if type(each) in kinds]
     assert len([each.groups for each in patterns]) > 300
 
 
