@@ -131,8 +131,6 @@ class NvidiaCsv(Format):
             ',"GPU',
             ";gpu",
             ";GPU",
-            "\tgpu_",
-            "\tGPU_",
             ", Mem Used",
             "(%),",
             "[%],",
