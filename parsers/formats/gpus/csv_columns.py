@@ -98,7 +98,7 @@ def named_columns(text: str) -> tuple[list[Column], bool] | None:
     """Those of a header, or of a command with `noheader`; and whether it is surely about GPUs."""
     asked = _ASKED_FOR.search(text) if "noheader" in text else None
     cells = cells_of(asked[1] if asked else text)
-    if not all(map(_HEADING.fullmatch, cells)):
+    if not all(map(_HEADING.fullmatch, cells if cells[-1] else cells[:-1])):
         return None
     headings = [_words(cell) for cell in cells]
     columns = [_column(heading) for heading in headings]

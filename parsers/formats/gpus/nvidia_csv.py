@@ -32,7 +32,7 @@ from jobwatch.parsers.formats.gpus.monitors import PATIENCE_LINES
 from jobwatch.parsers.formats.gpus.readings import reading
 from jobwatch.parsers.line import Line
 
-_MISSING = re.compile(r"\[[\w /]{1,40}\]|N/A|ERR!|")
+_MISSING = re.compile(r"\[[\w /]{1,40}\]|(?i:n/?a|nan|none|null)|ERR!|-|")
 _FAULTS = ("[GPU is lost]", "[GPU requires reset]")
 _INDEX = re.compile(r"(?:card|GPU ?|gpu)?(\d{1,3})")
 _CARD = re.compile(CARD)
@@ -129,6 +129,7 @@ class NvidiaCsv(Format):
         *(", GPU Util", ", GPU_Util", ", gpu_util", ", Memory Used", ", memory_used", ", mem_used"),
         *(
             ',"GPU',
+            ',"gpu',
             ";gpu",
             ";GPU",
             ", Mem Used",
