@@ -57,7 +57,7 @@ _MISTAKES = word_pattern("error|err|loss")
 DATASET = word_pattern(rf"(?:{'|'.join(_CORPORA)}|{_TASKS})(?!\d)")
 SUMS_UP = word_pattern("all|avg|average|mean|overall|total")
 STAGE = word_pattern(
-    "quantized|quant|pruned|compressed|fine-?tuned|after|quantization|pruning|training"
+    "quantized|quant|pruned|sparse|compressed|fine-?tuned|after|quantization|pruning|training"
 )
 BASELINE = word_pattern(
     "base|baseline|original|orig|reference|dense|unquantized|(?:fp|bf|f)(?:16|32)|before|initial"

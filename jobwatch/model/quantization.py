@@ -32,7 +32,12 @@ __all__ = [
 UNKNOWN_TOOL = "script"
 WITHDRAWN = 0
 """As a total of layers: the one given before has proved wrong."""
-_TITLES = {"pruning": "Pruning", "compressing": "Compression", "processing": "Layers"}
+# By phase: what a run is called, and the model that it makes.
+_NAMES = {
+    "pruning": ("Pruning", "pruned"),
+    "compressing": ("Compression", "compressed"),
+    "processing": ("Layers", "after"),
+}
 
 
 class RunFacts(Struct):
@@ -132,7 +137,15 @@ class Run(Struct, eq=False, weakref=True):
 
     @property
     def title(self) -> str:
-        return _TITLES.get((self.facts.phase or "").partition(",")[0], "Quantization")
+        return self._names[0]
+
+    @property
+    def product(self) -> str:
+        return self.facts.scheme or self._names[1]
+
+    @property
+    def _names(self) -> tuple[str, str]:
+        return _NAMES.get((self.facts.phase or "").partition(",")[0], ("Quantization", "quantized"))
 
     def describe(self, event: RunDescribed) -> None:
         facts, news = self.facts, event.facts

@@ -93,7 +93,7 @@ def _model(result: Result) -> str | None:
     if result.baseline:
         return "baseline"
     if run and (run.facts.scheme or not model):
-        return run.facts.scheme or "quantized"
+        return run.product
     return model and shortened(model, 28)
 
 

@@ -1,6 +1,7 @@
 """Results in a table: lm-eval's, Lightning's, scikit-learn's, and a script's own."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,8 +12,8 @@ from jobwatch.model.measures import DATASET, SUMS_UP, measure_of, word_pattern
 from jobwatch.model.results import Occasion, ResultStated
 from jobwatch.model.section import Event
 from jobwatch.parsers.examples import states
-from jobwatch.parsers.format import CLAIMED, KEEP_READING, Example, Format
-from jobwatch.parsers.formats.results.labels import label_of
+from jobwatch.parsers.format import CLAIMED, KEEP_READING, LOOK_BACK, Example, Format
+from jobwatch.parsers.formats.results.labels import label_of, names_a_model
 from jobwatch.parsers.formats.results.literals import DATASETS, MEASURES
 from jobwatch.parsers.line import Line
 
@@ -81,6 +82,17 @@ class ResultTables(Format):
             ("macro avg f1-score", None, 0.55),
         ),
         Example(
+            "Dataset  FP16  INT4  Delta\n-----\nc4  6.50  6.75  0.25\npiqa  77.5  77.0  0.5",
+            {
+                "results": [
+                    {"name": "perplexity", "model": "FP16", "value": 6.5, "baseline": True},
+                    {"name": "perplexity", "model": "INT4", "value": 6.75},
+                    {"name": "score", "dataset": "piqa", "value": 77.5},
+                    {"name": "score", "dataset": "piqa", "value": 77},
+                ]
+            },
+        ),
+        Example(
             "| Method | Bits | WikiText-2 | piqa |\n| RTN | 4 | 6.50 | 77.5 |",
             {
                 "results": [
@@ -99,6 +111,9 @@ class ResultTables(Format):
         if table and _RULE.fullmatch(text):
             yield KEEP_READING
             return
+        if not table and _is_a_data_sets_row(text):
+            yield LOOK_BACK
+            table = self._table if self._table and self._table.writer == writer else None
         if heading := _table_under(text, writer):
             self._table = heading
         elif table and table.fits(cells := _cells(text, table.narrow), text):
@@ -108,6 +123,20 @@ class ResultTables(Format):
             self._table = None if table else self._table
             return
         yield KEEP_READING
+
+    def look_back(self, above: Iterator[Line]) -> None:
+        """A heading that names only models holds none of the literals."""
+        for line in islice(above, 2):
+            text = line.message.strip()
+            cells = _cells(text)
+            if not any(map(_FIGURE.fullmatch, cells)) and any(map(names_a_model, cells)):
+                self._table = _Table(line.place.origin.label, cells, bool(_WALL.search(text)))
+                return
+
+
+def _is_a_data_sets_row(text: str) -> bool:
+    cells = _cells(text)
+    return len(cells) > 2 and bool(DATASET.fullmatch(cells[0]) and _FIGURE.fullmatch(cells[1]))
 
 
 def _table_under(text: str, writer: str) -> "_Table | None":
@@ -204,6 +233,8 @@ class _Table(Struct):
             return
         dataset = self.dataset or (row if row and DATASET.search(row) else None)
         for heading, cell in zip(headings, cells, strict=True):
+            if row and DATASET.fullmatch(row) and "." in cell and names_a_model(heading):
+                yield from (replace(each, model=heading) for each in _named_figure(row, cell))
             for each in _named_figure(f"{row} {heading}" if by_class else heading, cell):
                 model = None if by_class or row == dataset else row
                 yield replace(each, dataset=each.dataset or dataset, model=model)

@@ -12,7 +12,7 @@ from jobwatch.parsers.formats.quantizers.any_script.figures import Numbers, numb
 from jobwatch.parsers.layer_names import layer_path, locate
 from jobwatch.parsers.outline import whatever_the_digits
 
-_OF = r"\ ?(?:/|of|OF|von|sur|de|di|из)\ ?"
+_OF = r"\ ?(?:/|\(?of|out\ of|OF|von|sur|de|di|из)\ ?"
 _PATH = re.compile(
     r"(?<![\w./])(?:[A-Za-z_]\w{0,40}+\.){0,6}?(?:\w{1,30}_)?(?:layers?|blk|(?:res)?blocks?|h)\.\d{1,9}"
     r"(?:\.\w{1,60}+){0,8}(?!\w)"

@@ -21,14 +21,15 @@ _NO_ANNOUNCEMENT = re.compile(
     r"aware|qat|done|download|serving|trial|\bold\b|stale|checkpoints|"
     r"complete|finish|train|lora|bench|kernel|infer|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
 )
-_LOADS_ONE = re.compile(
-    r"dequant|\bload(?:ed|ing) (?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)"
+_USES_ONE = re.compile(
+    r"dequant|\bload(?:ed|ing) (?:(?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)|.{0,80} with )"
+    r"|^\W*+(?:compar|profil|verif|analy[sz]|evaluat)"
 )
 _PREPARATIONS = {
     "pruning": re.compile(r"\bprune_method\b|\bsparsity_ratio\W{1,3}0\.\d"),
     "quantizing": re.compile(
         r"\bw_?bits\b|\bbits\b.{0,80}\bgroup_?size"
-        rf"|\b(?:compress|round|reconstruct)\w*+ .{{0,60}}(?:{HINTS['quantizing']})"
+        r"|\b(?:compress|round|reconstruct).{0,70}\b(?:int[2-48]|nf4|w[2-48]a\d+|\d[ -]?bits?)\b"
     ),
     CALIBRATING: re.compile(
         r"\b(?:collect|comput|accumulat)\w++ hessians\b"
@@ -94,7 +95,7 @@ def _may_give_a_depth(lowered: str) -> bool:
 
 @whatever_the_digits
 def _announcement(lowered: str) -> str | None:
-    if _LOADS_ONE.search(lowered):
+    if _USES_ONE.search(lowered):
         return None
     said = None if _NO_ANNOUNCEMENT.search(lowered) else work_in(lowered)
     return said or next(

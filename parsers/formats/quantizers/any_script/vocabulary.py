@@ -22,7 +22,9 @@ LAYER_LITERALS = (
 )
 
 _PARTS = r"attn\d?|attention|Attention|mlp|ffn|feed_forward|moe|mixer|experts?"
-_LAST_PARTS = r"fc[12]|w[qkvo123]|c_(?:attn|fc)|query_key_value|dense_\w{7}"
+_LAST_PARTS = (
+    r"fc[12]|w[qkvo123]|c_(?:attn|fc)|query_key_value|dense_\w{7}|(?:intermediate|output)\.dense"
+)
 MODULE = (
     # a path through a block's attention or MLP
     rf"(?:\w{{1,40}}\.){{0,3}}\w{{0,30}}?(?:{_PARTS})(?:\.(?!py\b)\w{{1,40}}){{1,5}}"
@@ -80,7 +82,8 @@ OF_A_MODEL = (
 OTHER_JOB = (
     r"(?<![a-z])(?:prob(?:e|ing)|profil(?:ing|er)|benchmark|convert|distill|teacher|merg(?:e|ing)|verif"
     r"|parity|compar(?:ing|ison)|checking(?! (?:for|if))|patching|ablat|lens\b|sae\b|autoencoder|resharding"
-    r"|dequant|editing|grad\w* ?check|(?:cach|extract|dump|sav)ing (?:\w+ )?(?:activations|hidden|features))"
+    r"|dequant|editing|transferring|diff between|singular values|grad\w* ?(?:check|norms)"
+    r"|(?:cach|extract|dump|sav)ing (?:\w+ )?(?:activations|hidden|features))"
 )
 """A test, a benchmark or a study of a model has errors and times for each module too."""
 
@@ -112,7 +115,7 @@ NO_WORK = (
 
 NEXT_STEP = (
     r"\b(?:evaluating|evaluation|packing|packed|sanity|sav(?:ed|ing)|total\b.{0,20}time)\b"
-    r"|(?<![a-z])(?:perplexity|ppl|accuracy|acc|prec(?=@)|top-?1|wikitext|wer|bleu|miou|f1|fid)(?![a-z])|评估|困惑度|保存"
+    r"|(?<![a-z])(?:perplexity|ppl|accuracy|acc|prec(?=@)|top-?1|wikitext|wer|bleu|rouge|miou|f1|fid)(?![a-z])|评估|困惑度|保存"
 )
 """What a script turns to once its layers are through."""
 
