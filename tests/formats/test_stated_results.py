@@ -20,6 +20,9 @@ def results_of(log):
         "+    ppl = 12.5",
         "TSNE(perplexity=12.5, n_components=2)",
         "kept those with a perplexity below 12.5",
+        "codebook perplexity: 12.5",
+        "Previous best accuracy: 0.75",
+        "Dropping a shard with perplexity 12.5",
         "perplexity with stride ratio: 12.5",
         "Precision\nfp16: 12.5\nint4: 3.5",
         "statement: UPDATE runs SET ppl = 12.5",
@@ -34,6 +37,7 @@ def test_what_was_not_measured_is_no_result(line):
     ("log", "name", "value"),
     [
         ("Test perplexity:\n  12.5", "test perplexity", 12.5),
+        ("quantized model acc: 62.5 (-0.25)", "quantized acc", 62.5),
         ("ppl=1,250.5", "perplexity", 1250.5),
         ("BLEU|nrefs:1|case:lc|version:2.4.0 = 12.5 40.0/20.0/10.0/5.0", "BLEU", 12.5),
         ("Weight-only accuracy: 62.5%", "Weight-only accuracy", 62.5),

@@ -35,7 +35,8 @@ _SOMETHING_ELSE = word_pattern(
     "|degradation|improve[ds]?|improvement|from|to|than|not|if|should|must|expected|time|took|speed"
     r"|lr|size|min|minimum|median|std|stdev|variance|mixed(?![ -]precision \w)|grad|class|current|running|batch|packet"
     "|progress|t?-?sne|filter|below|above|paper|memory|cache|so far|doc(?:ument)?|sentence|paragraph|passage"
-    r"|proj|fc[12]|(?:mlp|attn|attention)(?=\.\w)|max(?= p(?:pl|erp))"
+    r"|proj|fc[12]|(?:mlp|attn|attention)(?=\.\w)|codebook|router|len|length"
+    r"|previous|prev|resum[a-z]+|dropp[a-z]+|skipp[a-z]+|discard[a-z]*|max(?= p(?:pl|erp))"
 )
 _SUMS_UP = word_pattern("final|best|mean|avg|average|overall|test")
 _FINAL = word_pattern("final")
@@ -110,7 +111,9 @@ def _label(text: str, dataset: str | None, context: str) -> Label | None:
     doubtful = not (
         final or split or "best" in words or (measure and dataset) or measure_of(context)
     )
-    doubtful &= bool(_EVERYDAY.fullmatch(name or dataset or ""))
+    doubtful &= not (STAGE.search(name) or SCHEME.search(name)) and bool(
+        _EVERYDAY.fullmatch(name or dataset or "")
+    )
     if final and words == ["test"]:  # `Final Test: 71.5`
         name = "test score"
     elif measure is None and is_a_model and (shared := _measure_in(context)):

@@ -60,7 +60,7 @@ MEASURES = tuple(
             ),
             *("ppl@", "PPL@", "ppl,", "PPL,", "ppl[", "PPL[", "pplx", "ppl\t", "PPL\t", "Rank-1"),
             *(f"{name}@{k}" for name in ("R", "P", "r", "p", "it", "ec") for k in "125"),
-            *("its@", "R^2", "ean KL", "ean_kl", "kl_mean", "KL-div", "kl_div"),
+            *("its@", "R^2", "ean KL", "ean_kl", "kl_mean", "KL-div", "kl div", "kl_div"),
             *("SQNR", "sqnr", "os_sim", "osine sim", "osine Sim", "osine_sim", "ean similarity"),
         )
     )

@@ -6,7 +6,6 @@ from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.quantizers.any_script.statement import work_in
 from jobwatch.parsers.formats.quantizers.any_script.vocabulary import (
     CALIBRATING,
-    HINTS,
     OF_A_MODEL,
     OTHER_JOB,
 )
@@ -29,7 +28,7 @@ _PREPARATIONS = {
     "pruning": re.compile(r"\bprune_method\b|\bsparsity_ratio\W{1,3}0\.\d"),
     "quantizing": re.compile(
         r"\bw_?bits\b|\bbits\b.{0,80}\bgroup_?size"
-        r"|\b(?:compress|round|reconstruct).{0,70}\b(?:int[2-48]|nf4|w[2-48]a\d+|\d[ -]?bits?)\b"
+        r"|(?:\b(?:compress|round|reconstruct).{0,70}|\bto )\b(?:int[2-48]|nf4|w[2-48]a\d+|\d[ -]?bits?)\b"
     ),
     CALIBRATING: re.compile(
         r"\b(?:collect|comput|accumulat)\w++ hessians\b"

@@ -94,7 +94,7 @@ MEASURING = (
 """Words of such a job's own lines. Above the layers, a quantizer says them too."""
 
 GOING_THROUGH = (
-    r"process(?:ing|ed)?|working|on|start(?:ing|ed)?|done|finished|completed?|took|in|of|time|elapsed"
+    r"process(?:ing|ed)?|working|on|start(?:ing|ed)?|done|finished|completed?|took|after|in|of|time|elapsed"
     r"|s|secs?|seconds|layers?|blocks?|model|decoder|transformer|h|module|name|info|eta|total"
 )
 """All that a script says whose lines name no work, of this kind or of another."""
