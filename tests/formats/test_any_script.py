@@ -187,6 +187,7 @@ def test_one_line_may_give_each_module_its_own_error(lines):
         layers("h.{n}.attn.wq mse 0.5\nh.{n}.attn.wk mse 0.5\nh.{n}.mlp.w1 mse 0.5"),
         layers("Layer {n}\n  mlp.w1 int4 1.5s\n  mlp.w2 int4 1.5s\n  mlp.w3 int4 1.5s"),
         layers("block index: {n}/8"),
+        "Checking memory\nConverting the calibration set\n" + layers("h.{n}.mlp.w1 err 0.5 2.5s"),
         layers("GPTQ layer {n} mlp.w1: 64 batches") + "Weight quantization complete.",
         layers("".join(f"layer{{n}}: mlp.w{k}\niter 0, loss 0.5\n" for k in (1, 2, 3))),
     ],

@@ -69,7 +69,7 @@ class Subject(Struct):
             self.note(line)
         lowered = "\n".join(lines).lower()
         self.is_a_model |= bool(_OF_A_MODEL.search(lowered))
-        self.is_other_job = bool(_OTHER_JOB.search(lowered))
+        self.is_other_job = bool(_OTHER_JOB.search(lowered)) and "calib" not in lowered
 
     def note(self, text: str) -> None:
         lowered = text.lower()

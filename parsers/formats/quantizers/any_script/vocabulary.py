@@ -80,8 +80,9 @@ OF_A_MODEL = (
 """Chains, graphs and caches are pruned too, by the block and by the layer."""
 
 OTHER_JOB = (
-    r"(?<![a-z])(?:prob(?:e|ing)|profil(?:ing|er)|benchmark|convert|distill|teacher|merg(?:e|ing)|verif"
-    r"|parity|compar(?:ing|ison)|checking(?! (?:for|if))|patching|ablat|lens\b|sae\b|autoencoder|resharding"
+    r"(?<![a-z])(?:prob(?:e|ing)|profil(?:ing|er)|benchmark|convert|distill|teacher|merg(?:e|ing)"
+    r"|parity|compar(?:ing|ison)|(?:check|verify|validat)ing .{0,40}\b(?:port|against|outputs|numerics)"
+    r"|patching|ablat|lens\b|sae\b|autoencoder|resharding"
     r"|dequant|editing|transferring|diff between|singular values|grad\w* ?(?:check|norms)"
     r"|(?:cach|extract|dump|sav)ing (?:\w+ )?(?:activations|hidden|features))"
 )
