@@ -187,6 +187,7 @@ def test_one_line_may_give_each_module_its_own_error(lines):
         layers("h.{n}.attn.wq mse 0.5\nh.{n}.attn.wk mse 0.5\nh.{n}.mlp.w1 mse 0.5"),
         layers("Layer {n}\n  mlp.w1 int4 1.5s\n  mlp.w2 int4 1.5s\n  mlp.w3 int4 1.5s"),
         layers("block index: {n}/8"),
+        "blockwise tuning, W2A16\n" + layers("block {m}/8 loss 0.5"),
         "Checking memory\nConverting the calibration set\n" + layers("h.{n}.mlp.w1 err 0.5 2.5s"),
         layers("GPTQ layer {n} mlp.w1: 64 batches") + "Weight quantization complete.",
         layers("".join(f"layer{{n}}: mlp.w{k}\niter 0, loss 0.5\n" for k in (1, 2, 3))),
@@ -300,6 +301,7 @@ def test_a_list_of_layers_is_no_run_even_in_a_job_that_quantizes(lines):
         "Layer {n}: probe loss 0.25 accuracy 0.75",
         "layer {n} mlp.up_proj max error 1.5e-06",
         "Block {m} mined in 2.5s",
+        "Compressing layer {m}/8: rivers.tiles 2.5s",
         "Slicing layer {m}/90, 0.5s, error 0.01 mm",
         "Processing layer {m}/8: rivers.shp error 0.5, 2.5s",
         "Quantizing block {m}/4096 mse 2.5",
@@ -555,3 +557,10 @@ def test_llm_compressors_subgraphs_are_its_layers_unless_one_layer_has_several(s
         for n in subgraphs
     )
     assert run_of(log).facts.layers_total == total
+
+
+@pytest.mark.parametrize("expert", ["expert {k} ", "E{k} | ", "expert={k}, "])
+def test_an_expert_that_stands_apart_from_its_module_is_still_its_own(expert):
+    lines = "\n".join(f"layer {{n}} {expert.format(k=k)}w1 err {3 - k}.5" for k in range(3))
+    layer = runs_of(ANNOUNCED + layers(lines))[0]["layers"][1]
+    assert (layer["tensors"], layer["error"]) == (3, 3.5)

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.model.endings import Finished
+from jobwatch.model.measures import DATASET
 from jobwatch.model.place import Place
 from jobwatch.model.quantization import RunContinued, RunDescribed, RunFacts
 from jobwatch.model.section import Event
@@ -292,7 +293,8 @@ def _is_last_word(lowered: str, said: Statement | None) -> bool:
     if said and said.modules:
         return False
     work_is_over = said and said.work and (said.done or said.numbers.figures.seconds)
-    return bool(work_is_over or _NEXT_STEP.search(lowered) or _LONE_NUMBER.fullmatch(lowered))
+    goes_on = _NEXT_STEP.search(lowered) or DATASET.search(lowered)
+    return bool(work_is_over or goes_on or _LONE_NUMBER.fullmatch(lowered))
 
 
 def _names_no_layer(text: str) -> bool:

@@ -34,6 +34,9 @@ _ODD_PATH = re.compile(
     r"|\.(\d{1,4})(?=/[a-z])|(?<=s)_(\d{1,4})_(?=[a-z]))([\w./]{0,100})"
 )
 _SIGN_OF_A_PATH = re.compile(r"(?:layers?|blocks?|features|stages)[\[_/.]?\d")
+_EXPERT = re.compile(
+    r"(?:\b[Ee]xpert[ _=#]?|(?<= )E)(\d{1,3})[]:|, ]{1,4}(?=w[123]\b|\w{1,9}_proj)"
+)
 _DOTTED_NUMBER = re.compile(r"\.\d(?<=[a-z]..)")
 _DIGIT = re.compile(r"\d")
 _SIGN_OF_A_MODULE = re.compile(words.SIGN_OF_A_MODULE)
@@ -115,6 +118,8 @@ PATH, BARE, TERSE = "path", "bare", "terse"
 
 def with_plain_paths(text: str) -> str:
     """`layers[3].mlp.fc1` and `layer_3/mlp/fc1` as `layers.3.mlp.fc1`; a CNN's stages as layers."""
+    if "xpert" in text or " E" in text:
+        text = _EXPERT.sub(r"experts.\1.", text)
     if not _SIGN_OF_A_PATH.search(text):
         return text
     return _STAGE.sub(lambda m: f"layers.{m[1] or int(m[2]) - 1}", _ODD_PATH.sub(_plain_path, text))
@@ -187,7 +192,7 @@ def statement_of(text: str) -> Statement | None:
         statement.hint = next((name for name, sign in _HINTS.items() if sign.search(lowered)), None)
     if not (layer or modules) and wording.of_the_layer:
         statement.of_the_layer, statement.iterating = True, False
-    if not statement.work and (modules or statement.numbers.figures.error is not None):
+    if not statement.work and (known or each or statement.numbers.figures.error is not None):
         statement.work = wording.work_on_weights
     return statement
 

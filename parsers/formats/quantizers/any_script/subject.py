@@ -27,7 +27,8 @@ _USES_ONE = re.compile(
 _PREPARATIONS = {
     "pruning": re.compile(r"\bprune_method\b|\bsparsity_ratio\W{1,3}0\.\d"),
     "quantizing": re.compile(
-        r"\bw_?bits\b|\bbits\b.{0,80}\bgroup_?size"
+        r"\bw_?bits\b|\bbits\b.{0,80}\bgroup[ _]?size|\bgroup[ _]?size.{0,80}\bbits\b"
+        r"|^(?!.*load).* w[2-48]a\d+\b"
         r"|(?:\b(?:compress|round|reconstruct).{0,70}|\bto )\b(?:int[2-48]|nf4|w[2-48]a\d+|\d[ -]?bits?)\b"
     ),
     CALIBRATING: re.compile(

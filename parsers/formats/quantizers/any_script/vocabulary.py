@@ -90,7 +90,7 @@ OTHER_JOB = (
 
 MEASURING = (
     r"(?<![a-z])(?:max[ _-]?(?:abs|rel|err|diff)|abs[ _]diff|(?:mis)?match|ok\b|ref\b|grad|lora|activation"
-    r"|latency|flops|toleran)"
+    r"|latency|ema(?![a-z])|update|flops|toleran)"
 )
 """Words of such a job's own lines. Above the layers, a quantizer says them too."""
 
@@ -116,7 +116,7 @@ NO_WORK = (
 
 NEXT_STEP = (
     r"\b(?:evaluating|evaluation|packing|packed|sanity|sav(?:ed|ing)|total\b.{0,20}time)\b"
-    r"|(?<![a-z])(?:perplexity|ppl|accuracy|acc|prec(?=@)|top-?1|wikitext|wer|bleu|rouge|miou|f1|fid)(?![a-z])|评估|困惑度|保存"
+    r"|(?<![a-z])(?:perplexity|ppl|accuracy|acc|prec(?=@)|top-?1|wer|bleu|rouge|miou|f1|fid)(?![a-z])|评估|困惑度|保存"
 )
 """What a script turns to once its layers are through."""
 
@@ -127,7 +127,7 @@ ITERATION = r"\b(?:iter(?:ation)?|epoch|step|batch)\W{0,3}\d"
 PROSE = r"\b(?:the|is|are|was|an?|that|this|which|will|would|can|we|you|it|be)\b"
 
 ERROR = (
-    r"(?<![a-z])(?:(?:rel|abs|[qwh])?err(?:or|eur|ore|o)?|loss|(?:rel|nr|[rnw])?mse|mae|l2|recon|distortion"
+    r"(?<![a-z])(?:(?:rel|abs|sq|[qwh])?err(?:or|eur|ore|o)?|loss|(?:rel|nr|[rnw])?mse|mae|l2|recon|distortion"
     r"|delta|rel$|frob(?:enius)?|resid(?:ual)?$|kld?|fehler|verlust|perte|pérdida|perda|błąd|hata|sai số"
     r"|ошибка|похибка)(?![a-z])|ε|误差|誤差|损失|損失|오차|손실"
 )
