@@ -513,6 +513,7 @@ PROCESSING = "Processing layer {n}/8\n" + MODULES.format("")
         (layers(PROCESSING), "Layers"),
         (layers("Layer {n}\n" + MODULES.format(" took 2.5s")), "Layers"),
         ("compressing wren to int4\n" + layers("layer {n} done (9.5s)"), "Quantization"),
+        ("=== Quantization ===\n" + layers("layer {n} done (9.5s)"), "Quantization"),
         (ANNOUNCED + layers("Processing layer {n}"), "Quantization"),
         (ANNOUNCED + layers("Block #{m} done in 9.5s"), "Quantization"),
         ("Loading the model\n" + layers("Pruned block {n} in 1.5s"), "Pruning"),

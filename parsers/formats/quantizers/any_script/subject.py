@@ -18,7 +18,7 @@ LITERALS = (
 )
 _NO_ANNOUNCEMENT = re.compile(
     r"aware|qat|done|download|serving|trial|\bold\b|stale|checkpoints|"
-    r"complete|finish|train|lora|bench|kernel|infer|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:]"
+    r"complete|finish|train|lora|bench|kernel|infer|quanti[sz]ed|quanti[sz]\w+['\"]? ?[=:](?!=)"
 )
 _USES_ONE = re.compile(
     r"dequant|\bload(?:ed|ing) (?:(?:an? |the )?(?:gptq|awq) (?:model|checkpoint|weights)|.{0,80} with )"
