@@ -14,6 +14,8 @@ _ASSIGNED = r"(?i:(?:global_)?rank)=(?=\d{1,6}(?:/\d{1,6})?[\ |:,\]])"
 _LOGGED = r"[-|:\ ]{0,4}\[?(?:DEBUG|INFO|WARN|ERROR|CRITICAL|\d\d:\d\d|\d{2,4}[-/]\d\d[-/\ ])"
 # The rank of a matrix is spelled alike.
 _NOT_A_MATRIX = r"(?!.{0,60}(?i:alpha|lora))"
+# srun cuts a long line anywhere, so a bar's count right after its label may lack its first digits.
+_CUT_COUNT = r"(?:\d[\d.]*+[kMGT]?/\S++\ (?=\[\d++:)|)"
 # Every wrapper begins so, and most text does not, which spares it the branches.
 _MAY_BE_WRAPPED = r"(?=[\[(\#|]|[\w./-]*+(?:[:=]|\ ++[\d|\[]))"
 
@@ -26,7 +28,7 @@ _WRAPPER = re.compile(
       (?:\[titan\]\ |\[|){STAMP}\]?+                                           # any timestamp
       (?:\ std(?:out|err)\ [FP]|\ [0-9a-f][0-9a-f][OE](?=[\ +])\+?|)           # CRI, GitLab
       (?P<stamp>\ |$|(?=\[)|:\ )
-    | (?:P\d\ |)\ {{0,4}}+(?P<task>\d{{1,4}}+):(?:\ |$)                        # srun --label
+    | (?:P\d\ |)\ {{0,4}}+(?P<task>\d{{1,4}}+):(?:\ {_CUT_COUNT}|$)            # srun --label
     | \[rank(?P<rank>\d{{1,6}})\]:\ ?                                          # torch
     | [0-9a-f]{{8}}\ \[rank=(?P<determined>\d{{1,6}})\]\ \|\|(?:\ |$)              # Determined
     | (?:{_BRACKETED}|{_ASSIGNED}{_NOT_A_MATRIX})(?P<spelled>\d++)(?:/\d++)?+  # a script's own

@@ -2,6 +2,7 @@
 
 import io
 
+import pytest
 from tqdm import tqdm
 
 from jobwatch.model import caps
@@ -59,8 +60,9 @@ def test_a_real_nested_bar_that_stays_on_the_screen_is_one_bar_in_every_pass():
     ]
 
 
-def test_a_frame_that_srun_cut_in_two_gives_no_wrong_number():
-    whole = frame("embed", 15, 400)
+@pytest.mark.parametrize("postfix", ["]", ", loss=0.25]"])
+def test_a_frame_that_srun_cut_in_two_gives_no_wrong_number(postfix):
+    whole = frame("embed", 15, 400).replace("]", postfix)
     for cut in range(2, len(whole)):
         log = f"0: {frame('embed', 14, 400)}{whole[:cut]}\n1: other\n0: {whole[cut:]}\n"
         assert [(bar.frame.total, bar.done in (14, 15)) for bar in bars_of(log)] == [(400, True)], (
