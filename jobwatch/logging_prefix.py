@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from jobwatch import lazy_re as re
+from jobwatch.model import caps
 
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|METRIC|SUCCESS|WARN(?:ING)?|ERROR|CRITICAL|FATAL)"
 # A model's module, as in `layers.3.mlp`, is the message.
@@ -33,7 +34,7 @@ _PREFIX = re.compile(
 _LETTERS = {"I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
 
 
-@lru_cache(maxsize=2)  # several formats ask it of one line
+@lru_cache(maxsize=caps.LINES_AT_A_TIME)  # several formats ask it of one line
 def message_of(text: str) -> str:
     """The text without a prefix such as `INFO:root:` or `- trainer - INFO -`."""
     prefix = _PREFIX.match(text)

@@ -13,6 +13,8 @@ from jobwatch.parsers.escapes import decode, plain
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.wrappers import peel
 
+Position = tuple[int, int, bytes | None]
+
 _LF = ord("\n")
 _WRAPPER_BYTES = 400
 _BYTES_ABOVE = 4096
@@ -88,6 +90,15 @@ class Block(Struct, gc=False):
 
     def up_to(self, end: int) -> bytes:
         return (self.before + self.raw[max(end - _BYTES_ABOVE, 0) : end])[-_BYTES_ABOVE:]
+
+    @property
+    def position(self) -> Position:
+        return self._cursor, self.number, self.line_start
+
+    def return_to(self, earlier: Position, start: int) -> None:
+        """So that the segment at `start` can be asked for, although later ones have been."""
+        if start < self._cursor:
+            self._cursor, self.number, self.line_start = earlier
 
     def move_to(self, start: int) -> None:
         raw, begin = self.raw, self._cursor

@@ -1,5 +1,6 @@
 """Builds a Job from the lines that it is fed."""
 
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
@@ -100,12 +101,13 @@ def _overlay(said: list[Said], job: Job) -> list[Said]:
 def _apply(said: list[Said], section_named: Callable[[str], Section]) -> list[Said]:
     """Returns a notice for each fault in a section."""
     faults: list[Said] = []
-    handlers: dict[type, list[tuple[str, Callable[[Event, Place], None]]]] = {}
-    for event, place in said:
-        kind = type(event)
-        if kind not in handlers:
-            handlers[kind] = [(name, section_named(name).apply) for name in sections_for(kind)]
-        for name, apply in handlers[kind]:
+    by_section: dict[str, list[Said]] = defaultdict(list)
+    for each in said:
+        for name in sections_for(type(each[0])):
+            by_section[name].append(each)
+    for name, news in by_section.items():
+        apply = section_named(name).apply
+        for event, place in news:
             try:
                 apply(event, place)
             except Exception as error:

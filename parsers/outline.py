@@ -5,6 +5,7 @@ from functools import lru_cache, wraps
 from typing import TypeVar
 
 from jobwatch import lazy_re as re
+from jobwatch.model import caps
 
 T = TypeVar("T")
 
@@ -12,7 +13,7 @@ _DIGIT = re.compile(r"[1-9](?<![A-Za-z].)")
 _LONGEST = 1_000
 
 
-@lru_cache(maxsize=4)  # several functions ask it of one line
+@lru_cache(maxsize=caps.LINES_AT_A_TIME)  # several functions ask it of one line
 def _outline(text: str) -> str:
     return _DIGIT.sub("0", text)
 

@@ -1,7 +1,7 @@
 """Offers each line to the formats that want it, and collects their events."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import repeat
 
@@ -13,14 +13,14 @@ from jobwatch.model.section import Event
 from jobwatch.parsers.aftermath import FOLLOWED, Aftermath
 from jobwatch.parsers.format import CLAIMED, KEEP_READING, LOOK_BACK, Format
 from jobwatch.parsers.framing import Block, Framer
+from jobwatch.parsers.line import Line
+from jobwatch.parsers.passage import Passage
 from jobwatch.parsers.scanner import Scanner, scanner_for
+from jobwatch.parsers.waits import Waits
 
 Said = tuple[Event, Place]
+_Endings = dict[int, tuple[Line, list[Event]]]
 
-# A writer that stays silent for this many lines, and two turns of the others, is not waited for.
-_PATIENCE = 2_000
-# A general format does not wait out a whole run of lines that other formats claim.
-_PATIENCE_WHEN_OWED = 200
 _BETWEEN_FRAMES = 2
 # Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
 _CRI_LITERALS = (" stdout P ", " stderr P ")
@@ -48,32 +48,26 @@ class Parser:
             self._skipping = sum(1 << n for n, each in enumerate(formats) if each.redundant_frames)
         self._framer = Framer()
         self._aftermath = Aftermath()
-        self._holds: dict[str, tuple[int, int]] = {}
-        """By writer: the formats that asked for its next line, and when they give up."""
-        self._lines_while_holding = 0
+        self._waits: dict[int, Waits] = {}
+        """By format, of those that wait."""
+        self._awaited_after = Waits()
         self._pieces: dict[bytes, bytes] = {}
         self._last_place = Place(1, 0)
 
     def feed(self, data: bytes) -> list[Said]:
+        """Each format goes through many lines at a time, which keeps its code in the processor's
+        cache. What it says depends on no later format, so the order of events can be restored.
+        """
         block = self._framer.take(data)
         said: list[Said] = []
-        holds, pieces, skipping = self._holds, self._pieces, self._skipping
-        at = 0
-        for start, end, mask in self.scanner.hits(block.breaks):
-            if start < at:
-                continue
-            follows_closely = start - at <= _BETWEEN_FRAMES
-            if (holds or pieces) and at < start:
-                self._read_while_holding(block, at, start, said)
-            self._read(block, start, end, mask, said)
-            at = end + 1
-            if follows_closely and mask & skipping and not (holds or pieces):
-                for number in _bits(mask & skipping):
-                    pattern = self.formats[number].redundant_frames
-                    if pattern and (run := pattern.match(block.raw, start)):
-                        at = max(run.end(), at)
-                        break
-        self._read_while_holding(block, at, len(block.raw), said)
+        for passage in self._passages(block):
+            own: list[Said] = []
+            endings: _Endings = {}
+            for number in sorted({*passage.wanted, *self._waits}):
+                if self._working >> number & 1:
+                    self._take_turn(number, passage, own, endings)
+            own[:0] = self._follow_up(endings, passage)
+            said += sorted(own, key=_offset_of)
         self._framer.passed(block)
         return said
 
@@ -90,13 +84,13 @@ class Parser:
     @property
     def holding(self) -> bool:
         """Whether some format waits for a next line."""
-        return bool(self._holds or self._pieces)
+        return bool(self._waits or self._awaited_after.due or self._pieces)
 
     @property
     def follower(self) -> int | None:
         """The number of the one format that waits for a next line, of one writer."""
-        waiting = [number for mask, _ in self._holds.values() for number in _bits(mask)]
-        alone = len(waiting) == 1 and waiting[0] < len(self.formats) and not self._pieces
+        waiting = [number for number, waits in self._waits.items() for _ in waits.due]
+        alone = len(waiting) == 1 and not (self._awaited_after.due or self._pieces)
         return waiting[0] if alone else None
 
     @cached_property
@@ -127,81 +121,100 @@ class Parser:
                 said.append((self._set_aside(number, error), self._last_place))
         return said
 
-    def _read_while_holding(self, block: Block, at: int, until: int, said: list[Said]) -> None:
-        while at < until and (self._holds or self._pieces):
-            end = block.breaks.find(b"\n", at)
+    def _passages(self, block: Block) -> Iterator[Passage]:
+        passage, at = Passage(block, 0), 0
+        pieces, skipping = self._pieces, self._skipping
+        for start, end, mask in self.scanner.hits(block.breaks):
+            if start < at:
+                continue
+            if pieces:
+                self._complete_pieces(passage, at, start)
+            if len(passage.lines) >= caps.LINES_AT_A_TIME:
+                passage.stop = start
+                yield passage
+                passage = Passage(block, start)
+            self._add(passage, start, end, mask)
+            follows_closely, at = start - at <= _BETWEEN_FRAMES, end + 1
+            if follows_closely and mask & skipping and not pieces:
+                for number in _bits(mask & skipping):
+                    pattern = self.formats[number].redundant_frames
+                    if pattern and (run := pattern.match(block.raw, start)):
+                        at = passage.runs[block.offset + start] = max(run.end(), at)
+                        break
+        self._complete_pieces(passage, at, len(block.raw))
+        yield passage
+
+    def _complete_pieces(self, passage: Passage, at: int, until: int) -> None:
+        while at < until and self._pieces:
+            end = passage.block.breaks.find(b"\n", at)
             if end > at:
-                self._read(block, at, end, 0, said)
+                self._add(passage, at, end, 0)
             at = end + 1
 
-    def _read(self, block: Block, start: int, end: int, mask: int, said: list[Said]) -> None:
-        if mask < self._piece and not self._pieces:
-            line = block.line(start, block.raw[start:end])
-        else:
-            joined = self._join_pieces(block.raw[start:end])
-            line, mask = block.line(start, joined), self.scanner.mask(joined)
-        if line is None:
-            return
-        place, held, patience, claimed = line.place, 0, 0, False
-        followed = self._aftermath.watches
-        if self._holds:
-            held, patience = self._take_hold(place.origin.label)
-            mask |= held
-            if held and place.origin.label in followed:
-                said += zip(self._aftermath.read(line), repeat(place))
-        for number in _bits(mask & self._working):
-            format_ = self.formats[number]
-            if claimed and format_.general:
-                if held >> number & 1 and patience > 0:  # it is still owed a line
-                    self._hold(place, number, min(patience, _PATIENCE_WHEN_OWED))
+    def _add(self, passage: Passage, start: int, end: int, mask: int) -> None:
+        raw = passage.block.raw[start:end]
+        if mask >= self._piece or self._pieces:
+            mask = self.scanner.mask(raw := self._join_pieces(raw))
+        line = passage.lines[start] = passage.block.line(start, raw)
+        if line:
+            for number in _bits(mask):
+                passage.wanted[number].append(line)
+
+    def _take_turn(
+        self, number: int, passage: Passage, said: list[Said], endings: _Endings
+    ) -> None:
+        format_, waits = self.formats[number], self._waits.pop(number, None) or Waits()
+        parse, general, claims = format_.parse, format_.general, format_.claims
+        claimed, stands_for = passage.claimed, passage.stands_for
+        last = None
+        for line in waits.lines(passage.wanted[number], passage):
+            place, spoke = line.place, False
+            if general and (place.offset in claimed or stands_for.get(place.offset) in claimed):
+                waits.still_owed(place.origin.label)
                 continue
-            spoke = False
             try:
-                for event in format_.parse(line):
+                for event in parse(line):
                     if event is KEEP_READING:
-                        self._hold(place, number)
+                        waits.ask((last := place).origin.label)
                     elif event is CLAIMED:
-                        claimed = True
+                        claimed.add(place.offset)
                     elif event is LOOK_BACK:
-                        format_.look_back(block.lines_above(place, format_.looks_past_blanks))
+                        above = passage.block.lines_above(place, format_.looks_past_blanks)
+                        format_.look_back(above)
                     else:
                         said.append((event, place))
                         spoke = True
                         if type(event) in FOLLOWED:
-                            self._aftermath.note(event, place)
+                            endings.setdefault(place.offset, (line, []))[1].append(event)
             except Exception as error:
                 said.append((self._set_aside(number, error), place))
-                spoke = True
+                return
             if spoke:
                 self.lines_used[number] += 1
-                self._last_place = place
-                claimed = claimed or format_.claims
-        if followed and place.origin.label in followed:
-            self._hold(place, len(self.formats))
+                last = place
+                if claims:
+                    claimed.add(place.offset)
+        if waits.due:
+            self._waits[number] = waits
+        if last and last.offset > self._last_place.offset:
+            self._last_place = last
+
+    def _follow_up(self, endings: _Endings, passage: Passage) -> Iterator[Said]:
+        aftermath, waits = self._aftermath, self._awaited_after
+        if not (endings or waits.due):
+            return
+        for line in waits.lines((endings[offset][0] for offset in sorted(endings)), passage):
+            place, writer = line.place, line.place.origin.label
+            if writer in aftermath.watches:
+                yield from zip(aftermath.read(line), repeat(place))
+            for event in endings[place.offset][1] if place.offset in endings else ():
+                aftermath.note(event, place)
+            if writer in aftermath.watches:
+                waits.ask(writer)
 
     def _set_aside(self, number: int, error: Exception) -> Event:
         self._working &= ~(1 << number)
         return own_fault(f"set the {self.formats[number].name} format aside", error)
-
-    def _hold(self, place: Place, number: int, patience: int | None = None) -> None:
-        writer, holds = place.origin.label, self._holds
-        deadline = self._lines_while_holding + (patience or _PATIENCE + 2 * len(holds))
-        if earlier := holds.get(writer):
-            holds[writer] = (earlier[0] | 1 << number, max(earlier[1], deadline))
-        elif len(holds) < caps.RANKS:
-            holds[writer] = (1 << number, deadline)
-        else:
-            return
-        self._last_place = place
-
-    def _take_hold(self, writer: str) -> tuple[int, int]:
-        """The formats that waited for this writer's line, and for how many more they would have."""
-        holds = self._holds
-        self._lines_while_holding = now = self._lines_while_holding + 1
-        mask, due = holds.pop(writer, (0, 0))
-        while holds and holds[oldest := next(iter(holds))][1] <= now:
-            del holds[oldest]
-        return mask, due - now
 
     def _join_pieces(self, raw: bytes) -> bytes:
         """The whole line once its last piece is here; until then nothing."""
@@ -215,6 +228,10 @@ class Parser:
             return joined[: caps.LINE_BYTES]
         self._pieces[piece[1]] = joined
         return b""
+
+
+def _offset_of(said: Said) -> int:
+    return said[1].offset
 
 
 @lru_cache(maxsize=1024)

@@ -51,7 +51,7 @@ class Frame(Struct, frozen=True, gc=False):
     postfix: str
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=caps.LINES_AT_A_TIME)
 def frames(text: str) -> tuple[Frame, ...]:
     """The frames in a line. There are several where the CRs were lost."""
     if usual := _USUAL.fullmatch(text):

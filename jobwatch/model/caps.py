@@ -1,6 +1,8 @@
 """How much of each thing a Job keeps. Every cap is far above real use."""
 
 LINE_BYTES = 16_384
+LINES_AT_A_TIME = 256
+"""How many each format goes through in its turn. What formats share of a line is kept as long."""
 TEXT = 1_000
 NAME = 200
 SETTING = 500

@@ -1,0 +1,61 @@
+"""The writers whose next line one format has asked for."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct, field
+
+from jobwatch.model import caps
+from jobwatch.parsers.line import Line
+from jobwatch.parsers.passage import Passage
+
+# A writer that stays silent for this many lines, and two turns of the others, is not waited for.
+_PATIENCE = 2_000
+# A general format does not wait out a whole run of lines that other formats claim.
+_PATIENCE_WHEN_OWED = 200
+
+
+class Waits(Struct):
+    due: dict[str, int] = field(default_factory=dict)
+    """By writer: at which count of lines it is given up."""
+    _lines: int = 0
+    _left: int = 0
+    """For how many more lines the one in hand would have been waited for."""
+
+    def lines(self, wanted: Iterable[Line], passage: Passage) -> Iterator[Line]:
+        """`wanted`, and between them the lines that are waited for by then."""
+        due, before = self.due, None
+        for line in wanted:
+            if due:
+                yield from self._awaited(passage.between(before, line))
+            self._left = self._take(line) if due else 0
+            yield line
+            before = line
+        if due:
+            yield from self._awaited(passage.between(before, None))
+
+    def ask(self, writer: str, patience: int | None = None) -> None:
+        due = self.due
+        if len(due) < caps.RANKS:
+            due[writer] = self._lines + (patience or _PATIENCE + 2 * len(due))
+
+    def still_owed(self, writer: str) -> None:
+        """The line in hand went to another format."""
+        if self._left > 0:
+            self.ask(writer, min(self._left, _PATIENCE_WHEN_OWED))
+
+    def _awaited(self, lines: Iterator[Line]) -> Iterator[Line]:
+        for line in lines:
+            awaited = line.place.origin.label in self.due
+            self._left = self._take(line)
+            if awaited:
+                yield line
+            if not self.due:
+                return
+
+    def _take(self, line: Line) -> int:
+        due = self.due
+        self._lines = now = self._lines + 1
+        left = due.pop(line.place.origin.label, 0) - now
+        while due and due[oldest := next(iter(due))] <= now:
+            del due[oldest]
+        return left
