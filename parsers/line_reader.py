@@ -9,7 +9,7 @@ from jobwatch.model.alerts import own_fault
 from jobwatch.model.evidence import Evidence
 from jobwatch.model.job import SECTIONS, Job, sections_for
 from jobwatch.model.place import Place
-from jobwatch.model.section import Event, Section, clone
+from jobwatch.model.section import Section, clone
 from jobwatch.model.skimmed import Skimmed
 from jobwatch.parsers.format import Format
 from jobwatch.parsers.parser import Parser, Said

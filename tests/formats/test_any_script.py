@@ -565,3 +565,18 @@ def test_an_expert_that_stands_apart_from_its_module_is_still_its_own(expert):
     lines = "\n".join(f"layer {{n}} {expert.format(k=k)}w1 err {3 - k}.5" for k in range(3))
     layer = runs_of(ANNOUNCED + layers(lines))[0]["layers"][1]
     assert (layer["tensors"], layer["error"]) == (3, 3.5)
+
+
+@pytest.mark.parametrize("words", ["error is", "the loss was", "with an error of"])
+def test_a_figure_may_stand_in_a_sentence(words):
+    log = layers("Pruned fc1 in decoder layer {n}; " + words + " 0.{m}.")
+    assert errors_of(log, 1) == {"fc1": 0.2}
+
+
+def test_a_warning_behind_a_layers_modules_does_not_hide_the_layer():
+    warning = (
+        "2026-02-03 08:15:00,046 WARNING The way in which it is done will be changed, so do not"
+    )
+    log = ANNOUNCED + f"Layer 0: self_attn.k_proj.module  {warning}\nmlp.up_proj.module\n"
+    log += layers("Layer {n}: self_attn.k_proj.module  mlp.up_proj.module", first=1)
+    assert [layer["tensors"] for layer in runs_of(log)[0]["layers"]] == [2, 2, 2, 2]

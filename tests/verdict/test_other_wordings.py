@@ -110,6 +110,7 @@ def test_an_echo_below_a_mere_complaint_counts(log):
         "Generated text:\nThe long road had an end.\nAll done.",
         "Finished shard 3, rc=0",
         "Return code: 0",
+        "SETUP_EXIT=0",
         "Evaluation exit code: 0",
         "* Run finished. Uploading logs to Trackio (please wait...)",
         "Preparing the next shard\nDone.",
@@ -132,6 +133,8 @@ def test_a_traceback_in_json_counts_only_as_the_programs_own_error():
     ("said", "kind"),
     [
         ("torchrun returned 1", "exit_code"),
+        ("TRAIN_EXIT=1", "exit_code"),
+        ("RC=137", "host_oom"),
         ("   Exit Status:        271 (Linux Signal 15 SIGTERM Termination)", "cancelled"),
         ("88   fit   FAILED   2:0   00:10:02", "exit_code"),
         ("❌ Training failed (exit code: 2)", "exit_code"),

@@ -50,6 +50,7 @@ _ECHOED_STATUS = re.compile(
         \(?(?:exit(?:ed\ with)?[\ _]?(?:code|status) | (?P<childs>(?(subject)(?!))return[\ _]?code)(?!\W{1,3}[2-5]0\d) | (?<=\()status(?==\d{1,3}\)$)
              |(?(subject)(?:rc|ret|exit(?:ed\ with)?|return[\ _]?(?:code|value)
                            |(?:(?<=ed\ )|(?<=done\ ))with\ (?:status|code)(?!\W{1,3}[2-5]0\d))|(?!)))
+      | (?-i:(?:(?:JOB|SCRIPT|TRAIN|RUN|PYTHON|MAIN|FINAL)_)?(?:EXIT(?:_CODE|_STATUS)?|RC))(?==\d{1,3}$)
       | Script\ done\ on\ .{0,60}COMMAND_EXIT_CODE )
     \ *+[:=]?(?P<gap>\ *+)"?(?P<status>-?\d{1,3})(?::0\b)?(?![\d:/]|\ (?:means|is|if|when)\b)(?:\W|$)
     """
@@ -108,7 +109,7 @@ class Shell(SignatureFormat):
         Signature(Kind.EXIT_CODE, "` failed. (See above", r"`conda run .*` failed", "ERROR conda.cli.main_run:execute(125): `conda run python fit.py` failed. (See above for error)", LOOK_ABOVE, Role.EXIT),
         Signature(Kind.EXIT_CODE, "make: ***", r"^make: \*\*\* .*(?:Error \d+|Stop\.)$", "make: *** [Makefile:8: fit] Error 2", LOOK_ABOVE, Role.EXIT, ProcessState.ESCAPED),
     )  # fmt: skip
-    literals = ("xit code", "xit Code", "xit status", "xit Status", "xit_code", "EXIT_CODE", "EXIT CODE", "xited with ", "ed with status", "ed with code", "xit_status", "eturn value", "ret=", "RC=", "rc=", "exit=", "(exit ", "(status=", "eturn code", "eturncode", "non-zero status", "non-zero exit", "terminated by signal", "  Exit ", "run returned ", "thon returned ")  # fmt: skip
+    literals = ("xit code", "xit Code", "xit status", "xit Status", "xit_code", "EXIT_CODE", "EXIT=", "EXIT_STATUS=", "EXIT CODE", "xited with ", "ed with status", "ed with code", "xit_status", "eturn value", "ret=", "RC=", "rc=", "exit=", "(exit ", "(status=", "eturn code", "eturncode", "non-zero status", "non-zero exit", "terminated by signal", "  Exit ", "run returned ", "thon returned ")  # fmt: skip
     literals_decide = True
     examples = (
         Example("Job finished with exit code 0", {"outcome": "succeeded"}),

@@ -8,7 +8,7 @@ from jobwatch.model.endings import Failed
 from jobwatch.model.kinds import Kind
 from jobwatch.model.quantization import Figures, LayerQuantized, RunFacts
 from jobwatch.model.section import Event
-from jobwatch.parsers.format import Example
+from jobwatch.parsers.format import KEEP_READING, Example
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer, last_part
 from jobwatch.parsers.layer_names import locate
 from jobwatch.parsers.line import Line
@@ -23,6 +23,9 @@ _SETTING = re.compile(
     rf"Input directory: (?P<input>.+)|Target bitrate: (?P<target>{NUMBER})"
     rf"|-- Final bitrate \(excluding head\): (?P<final>{NUMBER})"
 )
+_OUTLINES = ("-- Created model instance:", "-- Created MTP model instance:")
+# The outline folds what repeats, be it one module or a group of them.
+_PART = re.compile(r"( {1,80}+)- (?:\[(\d{1,4})x\] ?|)(\w*+)")
 _FATAL = ("!! Quantization worker failed", "!! Error: ")
 _HASH = re.compile(r"/snapshots/[0-9a-f]{40}/?$")
 
@@ -30,6 +33,13 @@ _LOG = """\
  -- Creating new job
     Input directory: /data/Wren-1B
     Target bitrate: 3.0 (decoder), 6 (head)
+ -- Created model instance:
+     - WrenModel
+         - TransformerBlock
+         - [3x]
+             - [2x] TransformerBlock
+                 - [4x] Linear
+             - TransformerBlock
  -- Final bitrate (excluding head): 3.02
  -- Loading unquantized module: model.layers.0
  -- Captured: model.layers.0
@@ -53,6 +63,7 @@ class ExLlamaV3(Quantizer):
     literals = (
         *(*_BEGINNINGS, "-- Loading unquantized module: ", "-- Quantized: ", "-- Unquantized: "),
         *("Input directory: ", "Target bitrate: ", "-- Final bitrate", "-- All done", *_FATAL),
+        *_OUTLINES,
     )
     examples = (
         Example(
@@ -64,7 +75,7 @@ class ExLlamaV3(Quantizer):
                         "model": "Wren-1B",
                         "scheme": "exl3 3.0 bpw",
                         "bits_per_weight": 3.02,
-                        "layers_total": 2,
+                        "layers_total": 10,
                         "layers": [
                             {"tensors": 3, "bits": 3.03, "error": 0.0125, "seconds": 9.25},
                             {"tensors": 1, "error": 0.5, "seconds": 4},
@@ -76,26 +87,49 @@ class ExLlamaV3(Quantizer):
         ),
         Example(
             _LOG + " !! Quantization worker failed, aborting job",
-            {"outcome": "failed", "quantizations": [{"layers_total": None}]},
+            {"outcome": "failed", "quantizations": [{"layers_total": 10}]},
         ),
     )
 
+    _blocks = 0
+    _repeats: tuple[tuple[int, int], ...] = ()
+    """While the outline is read: each open part's indent, and how often it occurs."""
+
     def parse(self, line: Line) -> Iterator[Event]:
         text = line.text
-        if module := _MODULE.search(text):
+        repeats, self._repeats = self._repeats, ()
+        if repeats and (part := _PART.fullmatch(text)):
+            yield from self._count_blocks(part, repeats)
+        elif module := _MODULE.search(text):
             yield from self.ensure_begun()
             yield self._module(module[2], text[module.end() :], done="Loading" not in module[1])
         elif text.endswith(_BEGINNINGS):
+            self._blocks = 0
             yield self.begin()
         elif not self.running:
             return
         elif setting := _SETTING.search(text):
             yield self.describe(_setting(setting))
+        elif text.endswith(_OUTLINES):
+            self._repeats = ((0, 1),)
+            yield KEEP_READING
         elif text.endswith("-- All done"):
             yield from self.end(line)
         elif text.lstrip().startswith(_FATAL):
             self.running = False
             yield Failed(Kind.EXCEPTION, text.strip()[: caps.TEXT])
+
+    def _count_blocks(
+        self, part: re.Match[str], repeats: tuple[tuple[int, int], ...]
+    ) -> Iterator[Event]:
+        indent = len(part[1])
+        around = [each for each in repeats if each[0] < indent]
+        times = min(around[-1][1] * int(part[2] or 1), caps.LAYERS)
+        self._repeats = (*around, (indent, times))
+        if part[3] in ("TransformerBlock", "ParallelDecoderBlock"):
+            self._blocks += times
+            yield self.describe(RunFacts(layers_total=self._blocks))
+        yield KEEP_READING
 
     def _module(self, key: str, rest: str, *, done: bool) -> Event:
         bits, error, seconds = (

@@ -24,6 +24,7 @@ _UNIT = re.compile(
 )
 _SECONDS = {"ms": 0.001, "s": 1, "秒": 1, "m": 60, "h": 3600}
 _FIELD_START = re.compile(r".*[|,;，]")
+_COPULA = re.compile(r" (?:is|was|of) $")
 _ERROR = re.compile(words.ERROR)
 _KINDS = (
     ("left", re.compile(words.TIME_LEFT)),
@@ -104,6 +105,7 @@ def kind_of(label: str) -> str:
 def _meaning(before: str, after: str) -> tuple[str, float, str, int]:
     """For the number between two texts: its kind, a factor, its label, and its unit's length."""
     field = _FIELD_START.sub("", _CAMEL.sub(" ", before).lower()).removesuffix("tensor(")
+    field = _COPULA.sub(": ", field)
     assigned = field.rstrip(" '\"").endswith((":", "=", "："))
     label = " ".join(field.strip(" '\"[(:=：").split()[-_LABEL_WORDS if assigned else -2 :])
     kind, united = kind_of(label), _UNIT.match(after)

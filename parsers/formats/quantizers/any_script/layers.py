@@ -36,6 +36,8 @@ _PREAMBLE = 12
 # How many lines after a layer's are read for its figures, in a run and before one is believed.
 _PATIENCE, _DOUBT = 1_000, 12
 _LOGGER = re.compile(r".{0,100}?\b(?:INFO|DEBUG)\b\W{0,9}?\s")
+# A script that prints a layer's modules one by one may have a warning land behind them.
+_INTRUDER = re.compile(r" \[?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d.{0,40}?\bWARNING\b.*")
 _NEXT_STEP = re.compile(words.NEXT_STEP)
 _LONE_NUMBER = re.compile(r"\d{1,9}\.\d{1,20}")
 _SPARSITY = re.compile(r"sparsity\D{1,20}(0\.\d{1,20})$")
@@ -284,6 +286,8 @@ def _words_of(line: Line) -> str:
         glued = after_frames(text)
         line = Line(glued or f"{drawn[-1].label} | {drawn[-1].postfix}", line.place)
     message = line.message
+    if "WARNING" in message:
+        message = _INTRUDER.sub("", message)
     logger = _LOGGER.match(message) if "INFO" in message or "DEBUG" in message else None
     return with_plain_paths((message[logger.end() :] if logger else message).strip())
 
