@@ -55,9 +55,10 @@ class Format:
     """
     examples: tuple[Example, ...]
     redundant_frames: re.Pattern[bytes] | None = None
-    """A shortcut: from a frame's start, it matches the frames that add nothing to the next one.
+    """A shortcut: from a frame's start, it matches up to the last of the frames that add nothing.
 
-    The frame that it starts at is still read, and so is the one after the match.
+    The frame that it starts at is still read, and so is the one after the match. So are other lines
+    within the match, if other formats want them than want that frame.
     """
 
     looks_past_blanks = False

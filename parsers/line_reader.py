@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any
 
 from jobwatch.model.alerts import own_fault
@@ -102,9 +103,13 @@ def _apply(said: list[Said], section_named: Callable[[str], Section]) -> list[Sa
     """Returns a notice for each fault in a section."""
     faults: list[Said] = []
     by_section: dict[str, list[Said]] = defaultdict(list)
+    lists = {
+        kind: [by_section[name] for name in sections_for(kind)]
+        for kind in dict.fromkeys(map(type, map(itemgetter(0), said)))
+    }
     for each in said:
-        for name in sections_for(type(each[0])):
-            by_section[name].append(each)
+        for news in lists[type(each[0])]:
+            news.append(each)
     for name, news in by_section.items():
         apply = section_named(name).apply
         for event, place in news:

@@ -2,10 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
-from itertools import repeat
+from itertools import pairwise, repeat
 
-from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.model.alerts import own_fault
 from jobwatch.model.place import Place
@@ -15,17 +13,12 @@ from jobwatch.parsers.format import CLAIMED, KEEP_READING, LOOK_BACK, Format
 from jobwatch.parsers.framing import Block, Framer
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.passage import Passage
-from jobwatch.parsers.scanner import Scanner, scanner_for
+from jobwatch.parsers.scanner import Scanner
+from jobwatch.parsers.selection import Selector, bits
 from jobwatch.parsers.waits import Waits
 
 Said = tuple[Event, Place]
 _Endings = dict[int, tuple[Line, list[Event]]]
-
-_BETWEEN_FRAMES = 2
-# Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
-_CRI_LITERALS = (" stdout P ", " stderr P ")
-_NO_TIME = b"2000-00-00T00:00:00Z"
-_CRI = re.compile(rb"\S{20,40} (stdout|stderr) ([PF]) ?")
 
 
 class Parser:
@@ -34,24 +27,13 @@ class Parser:
         self.formats = list(formats)
         self.lines_used = [0] * len(formats)
         """By format: how many lines it has made something of."""
-        self._literals = (
-            *(each.literals if prefilter or each.literals_decide else () for each in formats),
-            _CRI_LITERALS,
-        )
-        self._mutes = tuple(word for each in formats for word in each.mutes)
-        self._unmuted = sum(1 << n for n, each in enumerate(formats) if each.needs_every_frame)
-        self._piece = 1 << len(formats)
-        self._unmuted |= self._piece
         self._working = (1 << len(formats)) - 1
-        self._skipping = 0
-        if prefilter and not any(each.needs_every_frame for each in formats):
-            self._skipping = sum(1 << n for n, each in enumerate(formats) if each.redundant_frames)
+        self._selector = Selector(self.formats, prefilter=prefilter)
         self._framer = Framer()
         self._aftermath = Aftermath()
         self._waits: dict[int, Waits] = {}
         """By format, of those that wait."""
         self._awaited_after = Waits()
-        self._pieces: dict[bytes, bytes] = {}
         self._last_place = Place(1, 0)
 
     def feed(self, data: bytes) -> list[Said]:
@@ -84,24 +66,21 @@ class Parser:
     @property
     def holding(self) -> bool:
         """Whether some format waits for a next line."""
-        return bool(self._waits or self._awaited_after.due or self._pieces)
+        return bool(self._waits or self._awaited_after.due or self._selector.pieces)
 
     @property
     def follower(self) -> int | None:
         """The number of the one format that waits for a next line, of one writer."""
         waiting = [number for number, waits in self._waits.items() for _ in waits.due]
-        alone = len(waiting) == 1 and not (self._awaited_after.due or self._pieces)
+        alone = len(waiting) == 1 and not (self._awaited_after.due or self._selector.pieces)
         return waiting[0] if alone else None
 
-    @cached_property
+    @property
     def scanner(self) -> Scanner:
-        return scanner_for(self._literals, self._mutes, self._unmuted)
-
-    def __getstate__(self) -> dict[str, object]:
-        return {name: value for name, value in vars(self).items() if name != "scanner"}
+        return self._selector.scanner
 
     def formats_in(self, mask: int) -> list[Format]:
-        return [self.formats[number] for number in _bits(mask & self._working)]
+        return [self.formats[number] for number in bits(mask & self._working)]
 
     def jump(self, data: bytes) -> None:
         self._framer.passed(self._framer.take(data))
@@ -112,9 +91,8 @@ class Parser:
     def finish(self) -> list[Said]:
         """What the unterminated last line and any open shapes say. Ends this parser's use."""
         said = self.feed(b"\n")
-        for stream in list(self._pieces):
-            said += self.feed(b"%b %b F \n" % (_NO_TIME, stream))
-        for number in _bits(self._working):
+        said += self.feed(self._selector.last_pieces())
+        for number in bits(self._working):
             try:
                 said += [(event, self._last_place) for event in self.formats[number].finish()]
             except Exception as error:
@@ -122,54 +100,21 @@ class Parser:
         return said
 
     def _passages(self, block: Block) -> Iterator[Passage]:
-        passage, at = Passage(block, 0), 0
-        pieces, skipping = self._pieces, self._skipping
-        for start, end, mask in self.scanner.hits(block.breaks):
-            if start < at:
-                continue
-            if pieces:
-                self._complete_pieces(passage, at, start)
-            if len(passage.lines) >= caps.LINES_AT_A_TIME:
-                passage.stop = start
-                yield passage
-                passage = Passage(block, start)
-            self._add(passage, start, end, mask)
-            follows_closely, at = start - at <= _BETWEEN_FRAMES, end + 1
-            if follows_closely and mask & skipping and not pieces:
-                for number in _bits(mask & skipping):
-                    pattern = self.formats[number].redundant_frames
-                    if pattern and (run := pattern.match(block.raw, start)):
-                        at = passage.runs[block.offset + start] = max(run.end(), at)
-                        break
-        self._complete_pieces(passage, at, len(block.raw))
-        yield passage
-
-    def _complete_pieces(self, passage: Passage, at: int, until: int) -> None:
-        while at < until and self._pieces:
-            end = passage.block.breaks.find(b"\n", at)
-            if end > at:
-                self._add(passage, at, end, 0)
-            at = end + 1
-
-    def _add(self, passage: Passage, start: int, end: int, mask: int) -> None:
-        raw = passage.block.raw[start:end]
-        if mask >= self._piece or self._pieces:
-            mask = self.scanner.mask(raw := self._join_pieces(raw))
-        line = passage.lines[start] = passage.block.line(start, raw)
-        if line:
-            for number in _bits(mask):
-                passage.wanted[number].append(line)
+        selection, size = self._selector.select(block), caps.LINES_AT_A_TIME
+        later = (start for start, _, _ in selection.segments[size::size])
+        for number, (start, stop) in enumerate(pairwise([0, *later, len(block.raw)])):
+            segments = selection.segments[number * size : (number + 1) * size]
+            yield Passage(selection, segments, range(start, stop))
 
     def _take_turn(
         self, number: int, passage: Passage, said: list[Said], endings: _Endings
     ) -> None:
         format_, waits = self.formats[number], self._waits.pop(number, None) or Waits()
         parse, general, claims = format_.parse, format_.general, format_.claims
-        claimed, stands_for = passage.claimed, passage.stands_for
-        last = None
+        claimed, last = passage.claimed, None
         for line in waits.lines(passage.wanted[number], passage):
             place, spoke = line.place, False
-            if general and (place.offset in claimed or stands_for.get(place.offset) in claimed):
+            if general and place.offset in claimed:
                 waits.still_owed(place.origin.label)
                 continue
             try:
@@ -216,24 +161,6 @@ class Parser:
         self._working &= ~(1 << number)
         return own_fault(f"set the {self.formats[number].name} format aside", error)
 
-    def _join_pieces(self, raw: bytes) -> bytes:
-        """The whole line once its last piece is here; until then nothing."""
-        piece = _CRI.match(raw)
-        if piece is None:  # a bar's frames follow a CR, and show that the piece before was whole
-            self._pieces.clear()
-            return raw
-        earlier = self._pieces.pop(piece[1], None)
-        joined = earlier + raw[piece.end() :] if earlier else raw
-        if piece[2] == b"F" or len(joined) >= caps.LINE_BYTES:
-            return joined[: caps.LINE_BYTES]
-        self._pieces[piece[1]] = joined
-        return b""
-
 
 def _offset_of(said: Said) -> int:
     return said[1].offset
-
-
-@lru_cache(maxsize=1024)
-def _bits(mask: int) -> tuple[int, ...]:
-    return tuple(number for number in range(mask.bit_length()) if mask >> number & 1)

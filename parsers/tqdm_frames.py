@@ -8,7 +8,7 @@ from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.parsers.values import CLOCK, clock_seconds
 
-LITERALS = ("%|", "/s]", "/s,", "s/it", "<?,", " [00:", *(f"{digit}s/" for digit in range(10)))
+LITERALS = ("%|", "/s]", "/s,", "?s/it", "<?,", " [00:", *(f"{digit}s/" for digit in range(10)))
 """Every frame holds one of these."""
 
 _COUNT = r"\d{1,15}(?:\.\d{1,18})?[kMGTPE]?"

@@ -66,8 +66,7 @@ class Bar(Struct, gc=False):
         if origin == self.began.origin:
             if before and _restarted(before[0], frame):
                 self._begin_again(place)
-            seconds = place.time if frame.elapsed is None else frame.elapsed
-            self.samples.note(Tick(frame.done, seconds, place.offset), frame.total, frame.rate)
+            self.samples.note(_tick(frame.done, frame.elapsed, place), frame.total, frame.rate)
         if frame.depth > 0:
             self.was_nested = True
         self.frame = frame
@@ -87,6 +86,11 @@ class Bar(Struct, gc=False):
 
     def _begin_again(self, place: Place) -> None:
         self.passes, self.began, self.samples = self.passes + 1, place, ProgressSamples()
+
+
+def _tick(done: float, elapsed: float | None, place: Place) -> Tick:
+    """With a clock of its own it needs no offset, which would tell a frame from its redrawing."""
+    return Tick(done, place.time, place.offset) if elapsed is None else Tick(done, elapsed, 0)
 
 
 def _restarted(before: Progress, now: Progress) -> bool:
@@ -134,9 +138,8 @@ class Bars(Section):
             return
 
         def tick_at(at: int) -> Tick:
-            place = skimmed.place(frames.rows[at])
-            seconds = frames.elapsed[at] if frames.elapsed else place.time
-            return Tick(frames.values[at], seconds, place.offset)
+            elapsed = frames.elapsed[at] if frames.elapsed else None
+            return _tick(frames.values[at], elapsed, skimmed.place(frames.rows[at]))
 
         bar.samples.skim(frames, bar.frame.total, tick_at)
 

@@ -270,3 +270,22 @@ def test_quarot_has_succeeded_only_once_it_has_evaluated():
     log = "\r(RtN Quant.) Layers: 100%|####| 4/4 [00:08<00:00,  2.00s/it]\n"
     assert summary_of(log)["outcome"] == "unfinished"
     assert summary_of(log + "WIKITEXT2 PPL: 6.5\n")["outcome"] == "succeeded"
+
+
+def test_exllamav3s_outline_gives_the_depth_unless_it_has_lost_its_indents():
+    log = """\
+ -- Creating new job
+ -- Created model instance:
+     - WrenModel
+         - TransformerBlock
+         - [3x]
+             - [2x] TransformerBlock
+                 - [4x] Linear
+             - TransformerBlock
+ -- Loading unquantized module: model.layers.0
+"""
+    totals = [
+        summary_of(each)["quantizations"][0]["layers_total"]
+        for each in (log, re.sub(" +", " ", log))
+    ]
+    assert totals == [10, None]

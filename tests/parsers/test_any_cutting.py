@@ -93,10 +93,33 @@ def fast_bars(chance):
     return "".join(log).encode()
 
 
+def bars_among_messages(chance):
+    """As `tqdm.write` leaves them: cleared, and drawn again below each message."""
+    messages = [
+        *["a shard is read"] * 20,
+        *("{'loss': 2.25, 'epoch': 0.2}", "{'eval_loss': 2.5}", "***** Running training *****"),
+        *("Saving model checkpoint to out/checkpoint-5", "step 4 loss 0.5", "Killed", "Done."),
+        *("Quantizing layer 3/8", "lr: 0.1", "[rank1]: ", "ValueError: 5s/it", "50% are read"),
+    ]
+    log = []
+    for _ in range(12):
+        label, total = chance.choice(["", "", "Map", "Quantizing"]), chance.choice([12, 40])
+        seconds = 0
+        for done in range(chance.choice([total + 1, total // 3])):
+            for turn in range(chance.choice([1, 2, 4])):
+                seconds += chance.choice([0, 0, 3])
+                log.append(f"\r{' ' * 9}\r{chance.choice(messages)}\n" if turn else "")
+                log.append("\r" + tqdm.format_meter(done, total, seconds + 0.5, prefix=label))
+    return "".join(log).encode()
+
+
+@pytest.mark.parametrize("bars", [fast_bars, bars_among_messages])
 @settings(max_examples=4)
-@given(st.randoms(use_true_random=True), cuttings)
-def test_skipping_redundant_frames_gives_the_same_job_however_the_bytes_are_cut(chance, sizes):
-    log, cut, whole, plain = fast_bars(chance), Reader(), Reader(), Reader(prefilter=False)
+@given(chance=st.randoms(use_true_random=True), sizes=cuttings)
+def test_skipping_redundant_frames_gives_the_same_job_however_the_bytes_are_cut(
+    bars, chance, sizes
+):
+    log, cut, whole, plain = bars(chance), Reader(), Reader(), Reader(prefilter=False)
     whole.feed(log)
     plain.feed(log)
     for piece in pieces(log, sizes):

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from jobwatch.parsers import literal_search, parser, scanner
+from jobwatch.parsers import literal_search, scanner, selection
 from support.logs import SAMPLES, job_of
 
 
@@ -11,7 +11,7 @@ def test_the_stand_in_gives_the_same_job(monkeypatch):
     usual = job_of(log)
     monkeypatch.setattr(scanner, "search_for", literal_search.line_by_line_search_for)
     stand_in = cache(scanner.Scanner)
-    monkeypatch.setattr(parser, "scanner_for", stand_in)
+    monkeypatch.setattr(selection, "scanner_for", stand_in)
     assert repr(job_of(log)) == repr(usual)
     assert stand_in.cache_info().currsize
 

@@ -15,11 +15,20 @@ from jobwatch.parsers.tqdm_frames import LITERALS, frames
 _COUNT = rb"[^|\r\n]{0,900}+\|\ ++\d{1,15}"
 _RATE = rb"[\d:?]{1,12}+,\ ++[\d.?]{1,20}+(?:it/s|s/it)\]\ *+"
 _ALIKE = rb"\r\1" + _COUNT + rb"\2" + _RATE
-_REDUNDANT = re.compile(
-    rb"(?=[A-Za-z])(?![^|]{0,80}(?:poch|oss))"
-    rb"([A-Za-z][A-Za-z_:\ ]{0,80}+[1-9]\d?%%\|)%b(/\d{1,15}\ \[[\d:]{5,9}<)%b(?>%b)+(?=%b[\r\n])"
-    % (_COUNT, _RATE, _ALIKE, _ALIKE)
+_IN_A_ROW = (
+    rb"(?=[A-Za-z])([A-Za-z][A-Za-z_:\ ]{0,80}+[1-9]\d?%%\|)%b(/\d{1,15}\ \[[\d:]{5,9}<)%b"
+    rb"(?>%b)+(?=%b[\r\n])" % (_COUNT, _RATE, _ALIKE, _ALIKE)
 )
+# `tqdm.write` draws the bar again below each message, with the count that it had. Below a
+# trainer's dict, that tells the dict's step.
+_TIMES = rb"[\d:]{5,9}+<" + _RATE
+_MESSAGES = rb"(?:[\r\n]++(?!\{)[^%\r\n]++(?<!\])(?=[\r\n])){0,4}+[\r\n]++"
+_REDRAWN = (
+    rb"(?P<drawn>(?P<label>[A-Za-z_:\ ]{0,80}+)[1-9]\d?%%\|%b(?P<total>/\d{1,15}+\ \[))%b"
+    rb"(?>%b(?<![^\n]\r)(?P=drawn)%b)+(?=%b(?P=label)\d\d?%%\|%b(?P=total)%b[\r\n])"
+    % (_COUNT, _TIMES, _MESSAGES, _TIMES, _MESSAGES, _COUNT, _TIMES)
+)
+_REDUNDANT = re.compile(rb"(?![^|]{0,80}(?:poch|oss))(?:%b|%b)" % (_IN_A_ROW, _REDRAWN))
 
 
 class Tqdm(Format):

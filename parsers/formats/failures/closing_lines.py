@@ -102,7 +102,7 @@ class ClosingLines(Format):
             yield LastTestBegan()
         if message.startswith(_TRACKERS_FOOTERS):
             yield Finished(message, Scope.TRACKER, echoed=True)
-        elif closing := closing_words.closing_in(message):
+        elif closing := closing_words.closing_in(message[: caps.TEXT]):
             if not (_OF_AN_ITEM.match(message) or _BAD_NEWS.search(message)):
                 yield LOOK_BACK
                 yield from self._closed(message, closing)

@@ -33,13 +33,6 @@ _LOG = """\
  -- Creating new job
     Input directory: /data/Wren-1B
     Target bitrate: 3.0 (decoder), 6 (head)
- -- Created model instance:
-     - WrenModel
-         - TransformerBlock
-         - [3x]
-             - [2x] TransformerBlock
-                 - [4x] Linear
-             - TransformerBlock
  -- Final bitrate (excluding head): 3.02
  -- Loading unquantized module: model.layers.0
  -- Captured: model.layers.0
@@ -75,7 +68,7 @@ class ExLlamaV3(Quantizer):
                         "model": "Wren-1B",
                         "scheme": "exl3 3.0 bpw",
                         "bits_per_weight": 3.02,
-                        "layers_total": 10,
+                        "layers_total": 2,
                         "layers": [
                             {"tensors": 3, "bits": 3.03, "error": 0.0125, "seconds": 9.25},
                             {"tensors": 1, "error": 0.5, "seconds": 4},
@@ -87,7 +80,7 @@ class ExLlamaV3(Quantizer):
         ),
         Example(
             _LOG + " !! Quantization worker failed, aborting job",
-            {"outcome": "failed", "quantizations": [{"layers_total": 10}]},
+            {"outcome": "failed", "quantizations": [{"layers_total": None}]},
         ),
     )
 
@@ -126,7 +119,8 @@ class ExLlamaV3(Quantizer):
         around = [each for each in repeats if each[0] < indent]
         times = min(around[-1][1] * int(part[2] or 1), caps.LAYERS)
         self._repeats = (*around, (indent, times))
-        if part[3] in ("TransformerBlock", "ParallelDecoderBlock"):
+        # Where a paste has lost the indents, nothing lies within the model, and none is counted.
+        if len(around) > 1 and part[3] in ("TransformerBlock", "ParallelDecoderBlock"):
             self._blocks += times
             yield self.describe(RunFacts(layers_total=self._blocks))
         yield KEEP_READING

@@ -98,7 +98,9 @@ class Trainer(Format):
                 if frame.label in _LABELS and frame.total and frame.unit == "it":
                     redrawn = line.place.line == self._dict_line + 1
                     self._dict_line = -1
-                    if not frame.postfix and self._is_its_bar(frame, frame.total):
+                    if frame.postfix or (self._is_no_news(frame, frame.total) and not redrawn):
+                        continue
+                    if self._is_its_bar(frame, frame.total):
                         # A quick bar skips frames, but is redrawn under each dict, at its step.
                         step = _step(frame)
                         yield replace(step, dates_the_last=True) if redrawn else step
@@ -109,6 +111,11 @@ class Trainer(Format):
             unfinished = [f for f in self._drawn.values() if f.done == 0]
             self._total = unfinished[-1].total if unfinished else self._total
             self._expecting_bar = not unfinished
+
+    def _is_no_news(self, frame: Frame, total: float) -> bool:
+        """The bar is drawn again below any message."""
+        before = self._drawn.get(total)
+        return before is not None and before.done == frame.done and 0 < frame.done < total
 
     def _is_its_bar(self, frame: Frame, total: float) -> bool:
         """Notes a frame that is drawn like Trainer's: with no label and no postfix."""

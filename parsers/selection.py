@@ -1,0 +1,109 @@
+"""Picks the segments of a block that some format has to see."""
+
+from collections.abc import Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from jobwatch import lazy_re as re
+from jobwatch.model import caps
+from jobwatch.parsers.format import Format
+from jobwatch.parsers.framing import Block
+from jobwatch.parsers.scanner import Scanner, scanner_for
+
+Wanted = tuple[int, bytes, tuple[int, ...]]
+"""A segment's start, its bytes, and the numbers of the formats that want it."""
+
+# No run begins at a bar's first frame, as its first two counts tell of a resume.
+_BETWEEN_FRAMES = 2
+# Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
+_CRI_LITERALS = (" stdout P ", " stderr P ")
+_NO_TIME = b"2000-00-00T00:00:00Z"
+_CRI = re.compile(rb"\S{20,40} (stdout|stderr) ([PF]) ?")
+
+
+class Selection(NamedTuple):
+    block: Block
+    segments: list[Wanted]
+    claimed: set[int]
+    """The offsets of the lines that formats have claimed so far."""
+
+
+class Selector:
+    def __init__(self, formats: Sequence[Format], *, prefilter: bool) -> None:
+        self._formats = formats
+        self._literals = (
+            *(each.literals if prefilter or each.literals_decide else () for each in formats),
+            _CRI_LITERALS,
+        )
+        self._mutes = tuple(word for each in formats for word in each.mutes)
+        self._piece = 1 << len(formats)
+        self._unmuted = sum(1 << n for n, each in enumerate(formats) if each.needs_every_frame)
+        self._skipping = 0
+        if prefilter and not self._unmuted:
+            self._skipping = sum(1 << n for n, each in enumerate(formats) if each.redundant_frames)
+        self.pieces: dict[bytes, bytes] = {}
+        """By stream, the beginning of a line that Kubernetes cut."""
+
+    @cached_property
+    def scanner(self) -> Scanner:
+        return scanner_for(self._literals, self._mutes, self._unmuted | self._piece)
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "scanner"}
+
+    def select(self, block: Block) -> Selection:
+        raw, pieces, piece, skipping = block.raw, self.pieces, self._piece, self._skipping
+        segments: list[Wanted] = []
+        claimed: set[int] = set()
+        at = before = run_end = run_mask = claims = 0
+        for start, end, mask in self.scanner.hits(block.breaks):
+            if start < run_end and mask == run_mask:
+                if claims:
+                    claimed.add(block.offset + start)
+                at, before = end + 1, mask
+                continue
+            if pieces:
+                segments += self._rest_of_pieces(block, at, start)
+            if pieces or mask >= piece:
+                segments.append(self._joined(start, raw[start:end]))
+            else:
+                segments.append((start, raw[start:end], bits(mask)))
+                if start >= run_end and start - at <= _BETWEEN_FRAMES and mask & before & skipping:
+                    for number in bits(mask & skipping):
+                        pattern = (format_ := self._formats[number]).redundant_frames
+                        if pattern and (run := pattern.match(raw, start)):
+                            run_end, run_mask, claims = run.end(), mask & before, format_.claims
+            at, before = end + 1, mask
+        segments += self._rest_of_pieces(block, at, len(raw))
+        return Selection(block, segments, claimed)
+
+    def last_pieces(self) -> bytes:
+        """What would end the lines that are still in pieces."""
+        return b"".join(b"%b %b F \n" % (_NO_TIME, stream) for stream in self.pieces)
+
+    def _rest_of_pieces(self, block: Block, at: int, until: int) -> list[Wanted]:
+        segments = []
+        while at < until and self.pieces:
+            end = block.breaks.find(b"\n", at)
+            if end > at:
+                segments.append(self._joined(at, block.raw[at:end]))
+            at = end + 1
+        return segments
+
+    def _joined(self, start: int, raw: bytes) -> Wanted:
+        """The whole line once its last piece is here; until then nothing."""
+        if piece := _CRI.match(raw):
+            earlier = self.pieces.pop(piece[1], None)
+            raw = earlier + raw[piece.end() :] if earlier else raw
+            if piece[2] == b"P" and len(raw) < caps.LINE_BYTES:
+                self.pieces[piece[1]] = raw
+                return start, b"", ()
+        else:  # a bar's frames follow a CR, and show that the piece before was whole
+            self.pieces.clear()
+        raw = raw[: caps.LINE_BYTES]
+        return start, raw, bits(self.scanner.mask(raw) & ~self._piece)
+
+
+@lru_cache(maxsize=1024)
+def bits(mask: int) -> tuple[int, ...]:
+    return tuple(number for number in range(mask.bit_length()) if mask >> number & 1)
