@@ -55,11 +55,12 @@ class Format:
     """
     examples: tuple[Example, ...]
     redundant_frames: re.Pattern[bytes] | None = None
-    """A shortcut: from a frame's start, it matches up to the last of the frames that add nothing.
+    """A shortcut: from a frame's start, it matches the frames that add nothing to the next one.
 
-    The frame that it starts at is still read, and so is the one after the match. So are other lines
-    within the match, if other formats want them than want that frame.
+    The frame that it starts at is still read, and so is the one after the match.
     """
+    redrawn_frames: re.Pattern[bytes] | None = None
+    """The same, for frames with other lines between them, which do not have a frame's literals."""
 
     looks_past_blanks = False
     """A blank line does not end what `look_back` is given."""

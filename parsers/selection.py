@@ -55,24 +55,19 @@ class Selector:
         raw, pieces, piece, skipping = block.raw, self.pieces, self._piece, self._skipping
         segments: list[Wanted] = []
         claimed: set[int] = set()
-        at = before = run_end = run_mask = claims = 0
+        at = before = run_end = frames = claims = 0
         for start, end, mask in self.scanner.hits(block.breaks):
-            if start < run_end and mask == run_mask:
+            if start < run_end and (not frames or mask == frames):
                 if claims:
                     claimed.add(block.offset + start)
-                at, before = end + 1, mask
-                continue
-            if pieces:
+            elif pieces or mask >= piece:
                 segments += self._rest_of_pieces(block, at, start)
-            if pieces or mask >= piece:
                 segments.append(self._joined(start, raw[start:end]))
             else:
                 segments.append((start, raw[start:end], bits(mask)))
-                if start >= run_end and start - at <= _BETWEEN_FRAMES and mask & before & skipping:
-                    for number in bits(mask & skipping):
-                        pattern = (format_ := self._formats[number]).redundant_frames
-                        if pattern and (run := pattern.match(raw, start)):
-                            run_end, run_mask, claims = run.end(), mask & before, format_.claims
+                drawing = start - at <= _BETWEEN_FRAMES and mask & before & skipping
+                if drawing and start >= run_end:
+                    run_end, frames, claims = self._run_at(raw, start, mask)
             at, before = end + 1, mask
         segments += self._rest_of_pieces(block, at, len(raw))
         return Selection(block, segments, claimed)
@@ -80,6 +75,16 @@ class Selector:
     def last_pieces(self) -> bytes:
         """What would end the lines that are still in pieces."""
         return b"".join(b"%b %b F \n" % (_NO_TIME, stream) for stream in self.pieces)
+
+    def _run_at(self, raw: bytes, start: int, mask: int) -> tuple[int, int, bool]:
+        """Where it ends, its frames' mask if it holds other lines, and whether they are claimed."""
+        for number in bits(mask & self._skipping):
+            each = self._formats[number]
+            if each.redundant_frames and (run := each.redundant_frames.match(raw, start)):
+                return run.end(), 0, each.claims
+            if each.redrawn_frames and (run := each.redrawn_frames.match(raw, start)):
+                return run.end(), mask, each.claims
+        return 0, 0, False
 
     def _rest_of_pieces(self, block: Block, at: int, until: int) -> list[Wanted]:
         segments = []

@@ -15,20 +15,20 @@ from jobwatch.parsers.tqdm_frames import LITERALS, frames
 _COUNT = rb"[^|\r\n]{0,900}+\|\ ++\d{1,15}"
 _RATE = rb"[\d:?]{1,12}+,\ ++[\d.?]{1,20}+(?:it/s|s/it)\]\ *+"
 _ALIKE = rb"\r\1" + _COUNT + rb"\2" + _RATE
-_IN_A_ROW = (
-    rb"(?=[A-Za-z])([A-Za-z][A-Za-z_:\ ]{0,80}+[1-9]\d?%%\|)%b(/\d{1,15}\ \[[\d:]{5,9}<)%b"
-    rb"(?>%b)+(?=%b[\r\n])" % (_COUNT, _RATE, _ALIKE, _ALIKE)
+_NO_TRAINERS = rb"(?![^|]{0,80}(?:poch|oss))"
+_REDUNDANT = re.compile(
+    rb"(?=[A-Za-z])%b([A-Za-z][A-Za-z_:\ ]{0,80}+[1-9]\d?%%\|)%b(/\d{1,15}\ \[[\d:]{5,9}<)%b"
+    rb"(?>%b)+(?=%b[\r\n])" % (_NO_TRAINERS, _COUNT, _RATE, _ALIKE, _ALIKE)
 )
 # `tqdm.write` draws the bar again below each message, with the count that it had. Below a
 # trainer's dict, that tells the dict's step.
 _TIMES = rb"[\d:]{5,9}+<" + _RATE
 _MESSAGES = rb"(?:[\r\n]++(?!\{)[^%\r\n]++(?<!\])(?=[\r\n])){0,4}+[\r\n]++"
-_REDRAWN = (
-    rb"(?P<drawn>(?P<label>[A-Za-z_:\ ]{0,80}+)[1-9]\d?%%\|%b(?P<total>/\d{1,15}+\ \[))%b"
+_REDRAWN = re.compile(
+    rb"%b(?P<drawn>(?P<label>[A-Za-z_:\ ]{0,80}+)[1-9]\d?%%\|%b(?P<total>/\d{1,15}+\ \[))%b"
     rb"(?>%b(?<![^\n]\r)(?P=drawn)%b)+(?=%b(?P=label)\d\d?%%\|%b(?P=total)%b[\r\n])"
-    % (_COUNT, _TIMES, _MESSAGES, _TIMES, _MESSAGES, _COUNT, _TIMES)
+    % (_NO_TRAINERS, _COUNT, _TIMES, _MESSAGES, _TIMES, _MESSAGES, _COUNT, _TIMES)
 )
-_REDUNDANT = re.compile(rb"(?![^|]{0,80}(?:poch|oss))(?:%b|%b)" % (_IN_A_ROW, _REDRAWN))
 
 
 class Tqdm(Format):
@@ -40,6 +40,7 @@ class Tqdm(Format):
     literals_decide = True  # a frame that is cut short and has no gauge holds none
     routine = True
     redundant_frames = _REDUNDANT
+    redrawn_frames = _REDRAWN
     examples = (
         one_bar("\r  0%|          | 0/25 [00:00<?, ?it/s]", "", 0, 25),
         one_bar("sort:  36%|███▌      | 9/25 [00:45<01:20,  5.00s/it]", "sort", 9, 25),
