@@ -40,20 +40,23 @@ def _writer_of(line_start: bytes) -> Origin:
     return unwrap(line_start)[1]
 
 
-class Block(Struct, gc=False):
+class Block:
     """Whole segments, which are what lies between CRs and LFs. Lines are asked for in order."""
 
-    raw: bytes
-    breaks: bytes
-    """`raw` with an LF wherever a segment ends."""
-    offset: int
-    number: int
-    """The number of the line that `_cursor` is in."""
-    line_start: bytes | None
-    """How that line began, if not at `_cursor`: frames after a CR have no wrappers of their own."""
-    before: bytes = b""
-    """The last of what came before it."""
-    _cursor: int = 0
+    # A Struct's attributes are slower to set, and these are set for every line.
+    __slots__ = ("_cursor", "before", "breaks", "line_start", "number", "offset", "raw")
+
+    def __init__(self, raw: bytes, breaks: bytes, framer: "Framer") -> None:
+        self.raw = raw
+        self.breaks = breaks
+        """`raw` with an LF wherever a segment ends."""
+        self.offset, self._cursor = framer.offset, 0
+        self.number = framer.number
+        """The number of the line that `_cursor` is in."""
+        self.line_start = framer.line_start
+        """How that line began, if not at `_cursor`: frames after a CR have no wrappers of their own."""
+        self.before = framer.before
+        """The last of what came before it."""
 
     def line(self, start: int, raw: bytes) -> Line | None:
         """The segment `raw`, which begins at `start`, unless it is blank."""
@@ -126,9 +129,7 @@ class Framer(Struct):
         breaks = _break_long_segments(raw.replace(b"\r", b"\n"))
         end = breaks.rfind(b"\n") + 1
         self.pending = raw[end:]
-        return Block(
-            raw[:end], breaks[:end], self.offset, self.number, self.line_start, self.before
-        )
+        return Block(raw[:end], breaks[:end], self)
 
     def passed(self, block: Block) -> None:
         block.move_to(len(block.raw))

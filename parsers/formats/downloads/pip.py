@@ -42,6 +42,7 @@ _BROKE = (
     *("ERROR: Exception", "ERROR: Could not install", "ERROR: Operation cancelled"),
     *("ERROR: THESE PACKAGES", "error: incomplete-download", "Download failed after"),
 )
+_NO_SPEED = ("? eta ", "m eta ")
 _BAR = "━" * 12
 
 
@@ -50,7 +51,7 @@ class Pip(Format):
     reads = "files with old, new, raw or no bars; cached and resumed ones; what was installed"
     checked_against = "real output"
     literals = (
-        *("Downloading ", "Using cached ", "Resuming download ", "B/s", "bytes/s", " eta "),
+        *("Downloading ", "Using cached ", "Resuming download ", "B/s", "bytes/s", *_NO_SPEED),
         *("Progress ", "Successfully installed ", "Successfully downloaded ", *_MOVED_ON, *_BROKE),
     )
     redundant_frames = re.compile(rb"(?>%b)+(?=%b)" % (_UNDER_WAY, _UNDER_WAY))
