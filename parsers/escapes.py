@@ -13,9 +13,8 @@ _USUAL_ESCAPE = re.compile(r"\x1b\[[0-?]{0,64}+[@-FH-~]")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Web pages and some loggers drop the ESC byte or spell it out.
 # `[m`, `[K` and `[A` also begin ordinary words in brackets.
-_LOST_ESC = re.compile(
-    r"\[(?=[0-9]{1,3}+m|\d{1,3}+(?:;\d{1,3}+){0,10}+m|\?25[hl]|[012]K|\dA|[mKA](?![^\W\d_]))"
-)
+_CODE = r"[0-9]{1,3}+m|\d{1,3}+(?:;\d{1,3}+){0,10}+m|\?25[hl]|[012]K|\dA|[mKA](?![^\W\d_])"
+_LOST_ESC, _LOST_ESCAPE = re.compile(rf"\[(?={_CODE})"), re.compile(rf"\[(?:{_CODE})")
 _SIGN_OF_LOST_ESC = re.compile(
     r"\[[03?2KA](?:(?<=0)0?m|(?<=3)9m|25[hl]|(?<=[02])K|(?<=K)\b|(?<=A)$)"
 )
@@ -30,8 +29,8 @@ def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("jobwatch.latin-1", _as_latin_1)
 
 
-def decode(raw: bytes) -> str:
-    """UTF-8, with stray bytes read as Latin-1 and lost ESC bytes put back."""
+def decode(raw: bytes, *, in_colour: bool = True) -> str:
+    """UTF-8, with stray bytes read as Latin-1 and lost ESC bytes put back, if they will matter."""
     try:
         text = raw.decode()
     except UnicodeDecodeError:  # naming a handler costs more than decoding a line does
@@ -40,7 +39,9 @@ def decode(raw: bytes) -> str:
         for spelled in _SPELLED_ESC:
             if spelled in text:
                 text = text.replace(spelled, "[")
-        return _LOST_ESC.sub("\x1b[", text)
+        if in_colour or "[A" in text:
+            return _LOST_ESC.sub("\x1b[", text)
+        return _LOST_ESCAPE.sub("", text)
     return text
 
 

@@ -24,7 +24,7 @@ _GH_COLUMNS = re.compile(r"[^\t]{1,120}\t[^\t]{1,200}\t\ufeff?(?=20\d\d-\d\d-\d\
 
 def unwrap(raw: bytes) -> tuple[str, Origin, float | None, int]:
     """A line's plain text, writer, time and nesting."""
-    text = decode(raw)
+    text = decode(raw, in_colour=False)
     depth = 0
     if not text.isprintable():
         depth = text.count("\x1b[A")
@@ -54,7 +54,7 @@ class Block:
         self.number = framer.number
         """The number of the line that `_cursor` is in."""
         self.line_start = framer.line_start
-        """How that line began, if not at `_cursor`: frames after a CR have no wrappers of their own."""
+        """How that line began, if not at `_cursor`: frames after a CR have no wrappers."""
         self.before = framer.before
         """The last of what came before it."""
 

@@ -13,6 +13,10 @@ _DIGIT = re.compile(r"[1-9](?<![A-Za-z].)")
 _LONGEST = 1_000
 
 
+repeated_nearby = lru_cache(maxsize=16)
+"""For a pure function of a line: ranks say the same, and CI repeats its variables at each step."""
+
+
 @lru_cache(maxsize=caps.LINES_AT_A_TIME)  # several functions ask it of one line
 def _outline(text: str) -> str:
     return _DIGIT.sub("0", text)

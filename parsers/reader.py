@@ -15,8 +15,10 @@ _HEAD_BYTES = 64 << 10
 _LEAST_END_BYTES = 96 << 10
 _PARTS_OF_THE_END = 4
 # What is made of so much stays in the processor's cache, and needs no fresh pages.
-_PIECE_BYTES = 64 << 10
-# Looking for routine costs a tenth of reading, so it is done less often where there is little.
+_PIECE_BYTES = 128 << 10
+# Looking for routine slows reading by a third, so where there is little it is done less often,
+# and only at a block's end.
+_TRIAL_BYTES = _PIECE_BYTES
 _PARTS_OF_A_YIELD = 16
 _MOST_BLOCKS_PER_TRY = 16
 
@@ -79,14 +81,16 @@ class Reader:
         self._ahead = None
 
     def _settle(self, block: bytes) -> None:
-        jumped = 0
-        if self._barren.bit_count() <= 1 or self._barren % _MOST_BLOCKS_PER_TRY == 0:
-            jumped = _skim(block, self._settled)
-        else:
-            for at in range(0, len(block), _PIECE_BYTES):
+        tried = block
+        if self._barren:
+            due = self._barren.bit_count() == 1 or self._barren % _MOST_BLOCKS_PER_TRY == 0
+            untried = len(block) - _TRIAL_BYTES * due
+            for at in range(0, untried, _PIECE_BYTES):
                 self._settled.feed(block[at : at + _PIECE_BYTES])
-        self._skim_pays = jumped > len(block) // 2
-        self._barren = 0 if jumped > len(block) // _PARTS_OF_A_YIELD else self._barren + 1
+            tried = block[untried:]
+        jumped = _skim(tried, self._settled) if tried else 0
+        self._skim_pays = jumped > len(tried) // 2
+        self._barren = 0 if jumped > len(tried) // _PARTS_OF_A_YIELD else self._barren + 1
 
     def _caught_up(self) -> LineReader:
         if not self._end:

@@ -27,7 +27,9 @@ class Waits(Struct):
         for line in wanted:
             if due:
                 yield from self._awaited(passage.between(before, line))
-            self._left = self._take(line) if due else 0
+                self._left = self._take(line)
+            elif self._left:
+                self._left = 0
             yield line
             before = line
         if due:

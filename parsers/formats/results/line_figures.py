@@ -8,6 +8,7 @@ from jobwatch import lazy_re as re
 from jobwatch.model.measures import DATASET, SUMS_UP, measure_of
 from jobwatch.model.results import Occasion, ResultStated
 from jobwatch.parsers.formats.results.labels import dataset_in, label_of, telling_words
+from jobwatch.parsers.outline import repeated_nearby
 
 _DECIMAL = r"\d{1,12}+(?:\.\d{1,20}+(?:[eE][-+]?\d{1,3})?|[eE]-\d{1,3})"
 # A whole number is a count, or part of a name, unless it has a percent sign.
@@ -81,6 +82,7 @@ _LONGEST_LEAD = 200
 _MOST_OTHER_WORDS = 12
 
 
+@repeated_nearby
 def results_in(text: str, heading: str = "") -> list[ResultStated]:
     """Nothing for prose, or for the line of a step, a layer or a fold."""
     if "': {" in text or '": {' in text:

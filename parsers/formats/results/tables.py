@@ -16,6 +16,7 @@ from jobwatch.parsers.format import CLAIMED, KEEP_READING, LOOK_BACK, Example, F
 from jobwatch.parsers.formats.results.labels import label_of, names_a_model
 from jobwatch.parsers.formats.results.literals import DATASETS, MEASURES
 from jobwatch.parsers.line import Line
+from jobwatch.parsers.outline import repeated_nearby
 
 _WALL = re.compile(r"\||│|┃|║| & ")
 _GAP = re.compile(r"  +")
@@ -152,6 +153,7 @@ def _table_under(text: str, writer: str) -> "_Table | None":
     return None
 
 
+@repeated_nearby
 def _cells(text: str, narrow: int | None = None) -> list[str]:
     if narrow is not None:
         return [cell.strip() for cell in _NARROW[narrow].split(text, _MOST_COLUMNS)]

@@ -14,6 +14,7 @@ from jobwatch.parsers.formats.settings.dumps_examples import EXAMPLES
 from jobwatch.parsers.formats.settings.nesting import KEY, OPENING, Nest
 from jobwatch.parsers.formats.settings.rows import Outline, Row, row_of
 from jobwatch.parsers.line import Line
+from jobwatch.parsers.outline import repeated_nearby
 
 _START = re.compile(rf"(?<![\w.])(?:(?P<opening>{OPENING})|(?=[A-Za-z_][\w.]{{0,120}}+=[^= ]))")
 # Far quicker to search for, and in the first or second word of every start.
@@ -156,6 +157,7 @@ def _is_like(row: Row, other: Row) -> bool:
     return row.joint == other.joint and spelled_alike and not is_message
 
 
+@repeated_nearby
 def _is_code_or_prose(value: str) -> bool:
     return bool(("(" in value and _CALL.search(value)) or (" " in value and _PROSE.search(value)))
 
@@ -202,6 +204,7 @@ def _open(text: str, indent: int, place: Place) -> tuple[_Block | None, list[Set
     return None, []
 
 
+@repeated_nearby
 def _start_of_pairs(text: str, indent: int) -> tuple[int, bool, bool] | None:
     """Where they begin, whether a bracket opens them, and whether the words before vouch for them."""
     if "(" in text and (called := _CALLED.match(text)):

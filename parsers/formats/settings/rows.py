@@ -5,6 +5,7 @@ from msgspec import Struct, field
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.parsers.formats.settings.nesting import plain
+from jobwatch.parsers.outline import repeated_nearby
 
 _NAME = r"[A-Za-z_][\w./-]{0,120}+(?: [\w.,&/()-]{1,30}+){0,8}?"
 _ROW = re.compile(
@@ -27,6 +28,7 @@ class Row(Struct, frozen=True, gc=False):
     value: str
 
 
+@repeated_nearby
 def row_of(text: str) -> Row | None:
     found = _ROW.fullmatch(text)
     if found is None:

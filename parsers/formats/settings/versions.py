@@ -8,6 +8,7 @@ from jobwatch.model.settings import VersionsStated
 from jobwatch.parsers.examples import sets
 from jobwatch.parsers.format import KEEP_READING, Example, Format
 from jobwatch.parsers.line import Line
+from jobwatch.parsers.outline import repeated_nearby
 
 _NUMBER = r"\d{1,9}+\.\d(?:[\w.+!-]{0,60}\w)?"
 _DOTTED = re.compile(r"\.\d")
@@ -106,6 +107,7 @@ class Versions(Format):
             yield VersionsStated({_canonical(name): version for name, version in pairs})
 
 
+@repeated_nearby
 def _versions_in(text: str) -> list[tuple[str, str]]:
     if text.startswith(_INSTALLED):
         split = (word.rpartition("-") for word in text.removeprefix(_INSTALLED).split())
