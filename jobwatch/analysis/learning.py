@@ -82,9 +82,9 @@ def _levels(points: list[Point]) -> list[float]:
 
 
 def _is_steady(losses: list[Point]) -> bool:
-    """Otherwise a few easy or hard batches may look like any trend."""
-    moves = (abs(b - a) / max(a, b) for (_, a), (_, b) in pairwise(losses))
-    return median(moves) < _STEADY
+    """Otherwise a few easy or hard batches may look like any trend. Noise goes both ways."""
+    rises = [(b - a) / max(a, b) for (_, a), (_, b) in pairwise(losses)]
+    return median(map(abs, rises)) < _STEADY or min(rises) > -_STEADY / 2
 
 
 def _blew_up(losses: list[Point]) -> bool:

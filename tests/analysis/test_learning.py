@@ -54,3 +54,8 @@ def test_the_level_end_of_a_run_is_not_flat():
 def test_the_best_validation_loss_has_its_step():
     found = learning(falling, lambda at: 3 + (at - 0.3) ** 2)
     assert (found["best_validation_loss"], found["best_step"]) == (3, 60)
+
+
+def test_a_loss_that_doubles_with_each_report_has_diverged_and_is_not_noisy():
+    log = "".join(f"step {n}/900 loss {9 * 2**n}.5\n" for n in range(1, 9))
+    assert summary_of(log)["training"]["trend"] == "diverged"

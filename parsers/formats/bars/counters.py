@@ -12,7 +12,7 @@ from jobwatch.parsers.format import KEEP_READING, Format
 from jobwatch.parsers.line import Line
 
 _COUNTER = re.compile(
-    r"\W{0,4}?(?P<before>(?:[A-Za-z]{1,20}+:? ){0,3}?)(?P<bracket>[\[(] {0,5})?"
+    r"\W{0,4}?(?P<before>(?:[A-Za-z_]{1,20}+:? ){0,3}?)(?P<bracket>[\[(] {0,5})?"
     r"(?P<done>\d{1,9}+)(?:/| of )(?P<total>\d{1,9}+)(?(bracket)[\])]|(?=$|[ :,]|\.\.\.))"
     r"[ :]{0,3}(?P<after>[A-Za-z]{2,20}+(?![\w./-]\w))?"
 )
@@ -59,6 +59,7 @@ class Counters(Format):
     general = True
     routine = True
     examples = (
+        one_bar("".join(f"PPL_DONE {n}/160\n" for n in (10, 20, 30)), "PPL_DONE", 30, 160),
         one_bar("".join(f"[{n}/900] Packing\n" for n in range(699, 703)), "Packing", 702, 900),
         one_bar("".join(f"INFO ({n}/40) Packing\n" for n in (1, 2, 3)), "Packing", 3, 40),
         one_bar(
