@@ -29,7 +29,7 @@ def _as_latin_1(error: UnicodeError) -> tuple[str, int]:
 codecs.register_error("jobwatch.latin-1", _as_latin_1)
 
 
-def decode(raw: bytes, *, in_colour: bool = True) -> str:
+def decode(raw: bytes, in_colour: bool = True) -> str:
     """UTF-8, with stray bytes read as Latin-1 and lost ESC bytes put back, if they will matter."""
     try:
         text = raw.decode()

@@ -24,7 +24,7 @@ _GH_COLUMNS = re.compile(r"[^\t]{1,120}\t[^\t]{1,200}\t\ufeff?(?=20\d\d-\d\d-\d\
 
 def unwrap(raw: bytes) -> tuple[str, Origin, float | None, int]:
     """A line's plain text, writer, time and nesting."""
-    text = decode(raw, in_colour=False)
+    text = decode(raw, False)
     depth = 0
     if not text.isprintable():
         depth = text.count("\x1b[A")

@@ -141,7 +141,7 @@ class Parser:
                     claimed.add(place.offset)
         if waits.due:
             self._waits[number] = waits
-        if last and last.offset > self._last_place.offset:
+        if last and last.offset >= self._last_place.offset:
             self._last_place = last
 
     def _follow_up(self, endings: _Endings, passage: Passage) -> Iterator[Said]:

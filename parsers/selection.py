@@ -13,7 +13,6 @@ from jobwatch.parsers.scanner import Scanner, scanner_for
 Wanted = tuple[int, bytes, tuple[int, ...]]
 """A segment's start, its bytes, and the numbers of the formats that want it."""
 
-# No run begins at a bar's first frame, as its first two counts tell of a resume.
 _BETWEEN_FRAMES = 2
 # Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
 _CRI_LITERALS = (" stdout P ", " stderr P ")
@@ -65,6 +64,7 @@ class Selector:
                 segments.append(self._joined(start, raw[start:end]))
             else:
                 segments.append((start, raw[start:end], bits(mask)))
+                # Not from a bar's first frame, as its first two counts tell of a resume.
                 drawing = start - at <= _BETWEEN_FRAMES and mask & before & skipping
                 if drawing and start >= run_end:
                     run_end, frames, claims = self._run_at(raw, start, mask)

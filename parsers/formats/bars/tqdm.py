@@ -23,7 +23,7 @@ _REDUNDANT = re.compile(
 # `tqdm.write` draws the bar again below each message, with the count that it had. Below a
 # trainer's dict, that tells the dict's step.
 _TIMES = rb"[\d:]{5,9}+<" + _RATE
-_MESSAGES = rb"(?:[\r\n]++(?!\{)[^%\r\n]++(?<!\])(?=[\r\n])){0,4}+[\r\n]++"
+_MESSAGES = rb"(?:[\r\n]++[^%{\r\n]++(?<!\])(?=[\r\n])){0,4}+[\r\n]++"
 _REDRAWN = re.compile(
     rb"%b(?P<drawn>(?P<label>[A-Za-z_:\ ]{0,80}+)[1-9]\d?%%\|%b(?P<total>/\d{1,15}+\ \[))%b"
     rb"(?>%b(?<![^\n]\r)(?P=drawn)%b)+(?=%b(?P=label)\d\d?%%\|%b(?P=total)%b[\r\n])"
