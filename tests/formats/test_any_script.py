@@ -580,3 +580,9 @@ def test_a_warning_behind_a_layers_modules_does_not_hide_the_layer():
     log = ANNOUNCED + f"Layer 0: self_attn.k_proj.module  {warning}\nmlp.up_proj.module\n"
     log += layers("Layer {n}: self_attn.k_proj.module  mlp.up_proj.module", first=1)
     assert [layer["tensors"] for layer in runs_of(log)[0]["layers"]] == [2, 2, 2, 2]
+
+
+@pytest.mark.parametrize(("figure", "alerts"), [("norm: nan", 1), ("number of nan weights: 0", 0)])
+def test_a_count_of_nans_is_no_nan(figure, alerts):
+    log = layers("Quantizing layer {n} fc1 error 0.5, " + figure)
+    assert len(summary_of(log)["alerts"]) == alerts

@@ -25,6 +25,7 @@ _UNIT = re.compile(
 _SECONDS = {"ms": 0.001, "s": 1, "秒": 1, "m": 60, "h": 3600}
 _FIELD_START = re.compile(r".*[|,;，]")
 _COPULA = re.compile(r" (?:is|was|of) $")
+_GOES_ON_TO_A_VALUE = re.compile(r"(?: [a-z]++)? ?[:=]")
 _ERROR = re.compile(words.ERROR)
 _KINDS = (
     ("left", re.compile(words.TIME_LEFT)),
@@ -72,7 +73,8 @@ def numbers_in(text: str) -> Numbers:
             kind = "error"
         found.setdefault(kind, []).append(value * factor)
         if math.isnan(value) and kind not in ("error", "rival") and label:
-            not_a_number = label
+            is_a_word = before[-1:] == " " and before[-2:-1].isalpha()  # `number of nan steps: 0`
+            not_a_number = not_a_number if is_a_word and _GOES_ON_TO_A_VALUE.match(after) else label
     times, bits = found.get("seconds", []), found.get("bits", [])
     so_far = found.get("so far", [])
     # Beside an estimate, `elapsed` is what it was made from.
