@@ -12,12 +12,14 @@ from jobwatch.parsers.passage import Passage
 _PATIENCE = 2_000
 # A general format does not wait out a whole run of lines that other formats claim.
 _PATIENCE_WHEN_OWED = 200
+_LINES_BETWEEN_SWEEPS = 1_024
 
 
 class Waits(Struct):
     due: dict[str, int] = field(default_factory=dict)
     """By writer: at which count of lines it is given up."""
     _lines: int = 0
+    """Since nobody was waited for."""
     _left: int = 0
     """For how many more lines the one in hand would have been waited for."""
 
@@ -37,6 +39,8 @@ class Waits(Struct):
 
     def ask(self, writer: str, patience: int | None = None) -> None:
         due = self.due
+        if not due:
+            self._lines = 0
         if len(due) < caps.RANKS:
             due[writer] = self._lines + (patience or _PATIENCE + 2 * len(due))
 
@@ -47,9 +51,8 @@ class Waits(Struct):
 
     def _awaited(self, lines: Iterator[Line]) -> Iterator[Line]:
         for line in lines:
-            awaited = line.place.origin.label in self.due
             self._left = self._take(line)
-            if awaited:
+            if self._left >= 0:
                 yield line
             if not self.due:
                 return
@@ -58,6 +61,7 @@ class Waits(Struct):
         due = self.due
         self._lines = now = self._lines + 1
         left = due.pop(line.place.origin.label, 0) - now
-        while due and due[oldest := next(iter(due))] <= now:
-            del due[oldest]
+        if not now % _LINES_BETWEEN_SWEEPS:
+            for writer in [writer for writer, deadline in due.items() if deadline <= now]:
+                del due[writer]
         return left

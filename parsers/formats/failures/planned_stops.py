@@ -79,6 +79,8 @@ class PlannedStops(Format):
 
     def parse(self, line: Line) -> Iterator[Event]:
         message = unglued(line).message
+        if len(message) > caps.TEXT:  # no such sentence, and the patterns would take long
+            return
         stops = _STOPS_EARLY.search(message) or _STOPS_FOR_A_REASON.search(message)
         if (stops or _A_TOOL_STOPS.search(message)) and not _NOT_AS_PLANNED.search(message):
-            yield Finished(message[: caps.TEXT])
+            yield Finished(message)

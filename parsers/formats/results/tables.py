@@ -189,7 +189,7 @@ class _Table(Struct):
         # Without walls, the first column may have no heading, and empty cells leave no trace.
         headings = ["", *self.headings][len(cells) <= len(self.headings) :]
         if len(cells) != len(headings):
-            yield from _named_figure(cells[0], cells[1])
+            yield from _named_figure(cells[0][: caps.NAME], cells[1])
             return
         roles: dict[str, str] = {}
         for heading, cell in zip(headings, cells, strict=True):
