@@ -27,6 +27,7 @@ def results_of(log):
         "Precision\nfp16: 12.5\nint4: 3.5",
         "statement: UPDATE runs SET ppl = 12.5",
         '{"name": "model.layers.3.mlp.fc1", "mse": 12.5}',
+        "Metric val_loss improved by 0.01 >= min_delta = 0.0. New best score: 0.250",
     ],
 )
 def test_what_was_not_measured_is_no_result(line):

@@ -26,7 +26,7 @@ _FIGURE = re.compile(
 _COUNTER = re.compile(
     r"(?i)(?<![a-z])(?:epochs?|ep|steps?|iters?|iteration|itr?|batch|layer|block|fold|round|episode"
     r"|update|sample|trial|chunk|client|idx|doc(?:ument)?(?:_?id)?|sentence|paragraph|passage|query|example|question|prompt|pair)(?![a-z])[\"':= #\[(_]{0,8}+\d"
-    r"|\[ *+(\d++)/ *+(?!\1\] (?:perplexity|ppl))\d++[\] (]|\d (?:epochs|steps)\b|this epoch|^\W*+run #?\d++(?:/\d++)?\W(?!.*final)|\b(?:layers?|blocks?|blk)\.\d"
+    r"|\[ *+(\d++)/ *+(?!\1\] (?:perplexity|ppl))\d++[\] (]|\d (?:epochs|steps)\b|this epoch|new best\b|^\W*+run #?\d++(?:/\d++)?\W(?!.*final)|\b(?:layers?|blocks?|blk)\.\d"
 )
 # Beside the bits, `iters=200` is how a quantizer was set.
 _BUDGET = re.compile(r"""\b(?:epochs|steps|iters)["']?[=:]""")
