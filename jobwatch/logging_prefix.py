@@ -29,7 +29,7 @@ _PREFIX = re.compile(
     )
     \ *(?:[-|:]\ +)?
     """,
-    re.VERBOSE | re.ASCII,
+    re.VERBOSE,
 )
 _LETTERS = {"I": "INFO", "W": "WARNING", "E": "ERROR", "F": "FATAL"}
 

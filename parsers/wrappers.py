@@ -50,7 +50,7 @@ _WRAPPER = re.compile(
     | (?P<pipes>\|\ )(?=[^|]*+\|?$)                                            # a Markdown table
     )
     """,
-    re.VERBOSE | re.ASCII,
+    re.VERBOSE,
 )
 _MOST_WRAPPERS = 6
 # SkyPilot's `, rank=1,` numbers the node.

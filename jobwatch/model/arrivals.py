@@ -24,8 +24,10 @@ class Arrivals(Struct):
             older = slice(1, self.cap // 2, 2)
             del self.ends[older], self.times[older]
 
-    def time_at(self, offset: int) -> float | None:
+    def time_at(self, offset: int | None) -> float | None:
         """When the byte at `offset` arrived, if anyone saw it arrive."""
+        if offset is None:
+            return None
         at = bisect_right(self.ends, offset)
         return self.times[at] if offset >= self.start and at < len(self.times) else None
 

@@ -90,7 +90,7 @@ class Bar(Struct, gc=False):
 
 def _tick(done: float, elapsed: float | None, place: Place) -> Tick:
     """With a clock of its own it needs no offset, which would tell a frame from its redrawing."""
-    return Tick(done, place.time, place.offset) if elapsed is None else Tick(done, elapsed, 0)
+    return Tick(done, place.time, place.offset) if elapsed is None else Tick(done, elapsed, None)
 
 
 def _restarted(before: Progress, now: Progress) -> bool:

@@ -18,7 +18,7 @@ class Tick(Struct, frozen=True, gc=False):
     done: float
     seconds: float | None
     """By the bar's own clock, else the line's timestamp; None when the log gives neither."""
-    offset: int
+    offset: int | None
     """Lets a Timeline supply the time that `seconds` lacks."""
     place: Place | None = None
 

@@ -1,6 +1,7 @@
 import pytest
 
 from jobwatch.analysis.progress import Work, main_progress
+from jobwatch.analysis.speed import timed_counts
 from jobwatch.model.arrivals import Arrivals
 from support.logs import SAMPLES, SHARED, job_of, needs_corpus, summary_of, view_of
 from tools import eta_error
@@ -180,3 +181,14 @@ def test_the_first_epochs_bar_is_not_one_around_the_run():
     second = [frame("Epoch 2", done, 40, done) for done in range(11)]
     progress = progress_of([*first, "\n", *second])
     assert (progress.label, progress.fraction, progress.unit) == ("epoch 2", 0.25, "step")
+
+
+def test_a_bar_that_loses_its_clock_dates_no_count_to_the_logs_start():
+    whole = [frame("fit", done, 100, 60 * done) for done in range(1, 6)]
+    cut = [frame("fit", done, 100, 60 * done).partition("<")[0] for done in range(6, 9)]
+    arrivals, log = Arrivals(), ""
+    for done, each in enumerate([*whole, *cut], 1):
+        log += each
+        arrivals.mark(len(log), 60 * done)
+    counts = timed_counts(job_of(log).bars.items.newest().samples.ticks, arrivals)
+    assert [(each.done, each.seconds) for each in counts] == [(6, 360), (7, 420), (8, 480)]

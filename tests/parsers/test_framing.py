@@ -67,6 +67,7 @@ def lines_of(log):
         ("2026-01-01 12:00:00 rank=5 | ", 5, None, NOON),
         ("(Policy[rank=3] pid=77, ip=10.1.2.3) ", 3, "10.1.2.3", None),
         ("(VllmWorker rank=2 pid=77) ", 2, None, None),
+        ("(Entraîneur rank=2 pid=77) ", 2, None, None),
     ],
 )
 def test_wrappers_are_peeled_and_indentation_stays(prefix, rank, node, time):
@@ -114,6 +115,8 @@ def test_a_logger_names_the_rank_of_its_line_but_no_stream_of_lines(text, rank):
         "2026-01-01 12:00:00 INFO [auto_gptq.modeling._base] ",
         "01/01/2026 12:00:00 - INFO - __main__ - ",
         "01/01 12:00:00 - mmengine - INFO - ",
+        "训练器 - INFO - ",
+        "INFO:entraînement:",
         "I0101 12:00:00.123456 4100 train.py:12] ",
     ],
 )
