@@ -14,7 +14,8 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 # Web pages and some loggers drop the ESC byte or spell it out.
 # `[m`, `[K` and `[A` also begin ordinary words in brackets.
 _CODE = r"[0-9]{1,3}+m|\d{1,3}+(?:;\d{1,3}+){0,10}+m|\?25[hl]|[012]K|\dA|[mKA](?![^\W\d_])"
-_LOST_ESC, _LOST_ESCAPE = re.compile(rf"\[(?={_CODE})"), re.compile(rf"\[(?:{_CODE})")
+_LOST_ESC = re.compile(rf"\[(?={_CODE})")
+_BARE_CODE = re.compile(rf"\[(?:{_CODE})")
 _SIGN_OF_LOST_ESC = re.compile(
     r"\[[03?2KA](?:(?<=0)0?m|(?<=3)9m|25[hl]|(?<=[02])K|(?<=K)\b|(?<=A)$)"
 )
@@ -41,7 +42,7 @@ def decode(raw: bytes, in_colour: bool = True) -> str:
                 text = text.replace(spelled, "[")
         if in_colour or "[A" in text:
             return _LOST_ESC.sub("\x1b[", text)
-        return _LOST_ESCAPE.sub("", text)
+        return _BARE_CODE.sub("", text)
     return text
 
 

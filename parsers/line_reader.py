@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
-from operator import itemgetter
 from typing import Any
 
 from jobwatch.model.alerts import own_fault
@@ -103,10 +102,8 @@ def _apply(said: list[Said], section_named: Callable[[str], Section]) -> list[Sa
     """Returns a notice for each fault in a section."""
     faults: list[Said] = []
     by_section: dict[str, list[Said]] = defaultdict(list)
-    lists = {
-        kind: [by_section[name] for name in sections_for(kind)]
-        for kind in dict.fromkeys(map(type, map(itemgetter(0), said)))
-    }
+    kinds = dict.fromkeys([type(event) for event, _ in said])
+    lists = {kind: [by_section[name] for name in sections_for(kind)] for kind in kinds}
     for each in said:
         for news in lists[type(each[0])]:
             news.append(each)

@@ -1,4 +1,4 @@
-"""Remembers what a pure function makes of a line's words, which come again with other numbers."""
+"""Remembers what a pure function makes of a line that comes again, perhaps with other numbers."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps

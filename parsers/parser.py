@@ -91,7 +91,8 @@ class Parser:
     def finish(self) -> list[Said]:
         """What the unterminated last line and any open shapes say. Ends this parser's use."""
         said = self.feed(b"\n")
-        said += self.feed(self._selector.last_pieces())
+        if pieces := self._selector.last_pieces():
+            said += self.feed(pieces)
         for number in bits(self._working):
             try:
                 said += [(event, self._last_place) for event in self.formats[number].finish()]

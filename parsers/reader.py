@@ -17,8 +17,7 @@ _PARTS_OF_THE_END = 4
 # What is made of so much stays in the processor's cache, and needs no fresh pages.
 _PIECE_BYTES = 128 << 10
 # Looking for routine slows reading by a third, so where there is little it is done less often,
-# and only at a block's end.
-_TRIAL_BYTES = _PIECE_BYTES
+# and only in a block's last piece.
 _PARTS_OF_A_YIELD = 16
 _MOST_BLOCKS_PER_TRY = 16
 
@@ -84,7 +83,7 @@ class Reader:
         tried = block
         if self._barren:
             due = self._barren.bit_count() == 1 or self._barren % _MOST_BLOCKS_PER_TRY == 0
-            untried = len(block) - _TRIAL_BYTES * due
+            untried = len(block) - _PIECE_BYTES if due else len(block)
             for at in range(0, untried, _PIECE_BYTES):
                 self._settled.feed(block[at : at + _PIECE_BYTES])
             tried = block[untried:]

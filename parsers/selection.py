@@ -39,7 +39,8 @@ class Selector:
         self._unmuted = sum(1 << n for n, each in enumerate(formats) if each.needs_every_frame)
         self._skipping = 0
         if prefilter and not self._unmuted:
-            self._skipping = sum(1 << n for n, each in enumerate(formats) if each.redundant_frames)
+            skips = (each.redundant_frames or each.redrawn_frames for each in formats)
+            self._skipping = sum(1 << n for n, pattern in enumerate(skips) if pattern)
         self.pieces: dict[bytes, bytes] = {}
         """By stream, the beginning of a line that Kubernetes cut."""
 

@@ -30,7 +30,7 @@ class Waits(Struct):
             if due:
                 yield from self._awaited(passage.between(before, line))
                 self._left = self._take(line)
-            elif self._left:
+            else:
                 self._left = 0
             yield line
             before = line

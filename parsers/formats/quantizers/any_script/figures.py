@@ -74,7 +74,8 @@ def numbers_in(text: str) -> Numbers:
         found.setdefault(kind, []).append(value * factor)
         if math.isnan(value) and kind not in ("error", "rival") and label:
             is_a_word = before[-1:] == " " and before[-2:-1].isalpha()  # `number of nan steps: 0`
-            not_a_number = not_a_number if is_a_word and _GOES_ON_TO_A_VALUE.match(after) else label
+            if not (is_a_word and _GOES_ON_TO_A_VALUE.match(after)):
+                not_a_number = label
     times, bits = found.get("seconds", []), found.get("bits", [])
     so_far = found.get("so far", [])
     # Beside an estimate, `elapsed` is what it was made from.
