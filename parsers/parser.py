@@ -112,8 +112,10 @@ class Parser:
     ) -> None:
         format_, waits = self.formats[number], self._waits.pop(number, None) or Waits()
         parse, general, claims = format_.parse, format_.general, format_.claims
-        claimed, last = passage.claimed, None
-        for line in waits.lines(passage.wanted[number], passage):
+        claimed, wanted, last = passage.claimed, passage.wanted[number], None
+        if general:
+            wanted = [line for line in wanted if line.place.offset not in claimed]
+        for line in waits.lines(wanted, passage):
             place, spoke = line.place, False
             if general and place.offset in claimed:
                 waits.still_owed(place.origin.label)

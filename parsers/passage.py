@@ -1,10 +1,12 @@
 """A stretch of lines that the formats go through in turn. Each line is unwrapped once."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.selection import Selection, Wanted
+
+_LF = ord("\n")
 
 
 class Passage:
@@ -24,18 +26,19 @@ class Passage:
                 for number in formats:
                     wanted[number].append(line)
 
-    def between(self, before: Line | None, after: Line | None) -> Iterator[Line]:
-        """All lines, wanted or not. None is the passage's start, or its end."""
+    def next_line(self, before: Line | None, after: Line | None) -> Line | None:
+        """The first between them, wanted or not. None is the passage's start, or its end."""
         block, lines, offset = self.block, self._lines, self.block.offset
-        at = self._span.start
-        if before:
-            at = block.breaks.find(b"\n", before.place.offset - offset) + 1
+        at = (
+            block.breaks.find(_LF, before.place.offset - offset) + 1 if before else self._span.start
+        )
         stop = after.place.offset - offset if after else self._span.stop
         while at < stop:
-            end = block.breaks.find(b"\n", at)
+            end = block.breaks.find(_LF, at)
             if at not in lines and end > at:
                 block.return_to(self._opening, at)
                 lines[at] = block.line(at, block.raw[at:end])
             if line := lines.get(at):
-                yield line
+                return line
             at = end + 1
+        return None

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from jobwatch import lazy_re as re
@@ -14,6 +15,8 @@ Wanted = tuple[int, bytes, tuple[int, ...]]
 """A segment's start, its bytes, and the numbers of the formats that want it."""
 
 _BETWEEN_FRAMES = 2
+# So much is searched at a time, which spares most of a long run of frames the search.
+_REACH = 4096
 # Kubernetes cuts long lines into pieces marked P, and marks the last piece F.
 _CRI_LITERALS = (" stdout P ", " stderr P ")
 _NO_TIME = b"2000-00-00T00:00:00Z"
@@ -55,21 +58,26 @@ class Selector:
         raw, pieces, piece, skipping = block.raw, self.pieces, self._piece, self._skipping
         segments: list[Wanted] = []
         claimed: set[int] = set()
-        at = before = run_end = frames = claims = 0
-        for start, end, mask in self.scanner.hits(block.breaks):
-            if start < run_end and (not frames or mask == frames):
-                if claims:
-                    claimed.add(block.offset + start)
-            elif pieces or mask >= piece:
-                segments += self._rest_of_pieces(block, at, start)
-                segments.append(self._joined(start, raw[start:end]))
-            else:
-                segments.append((start, raw[start:end], bits(mask)))
-                # Not from a bar's first frame, as its first two counts tell of a resume.
-                drawing = start - at <= _BETWEEN_FRAMES and mask & before & skipping
-                if drawing and start >= run_end:
-                    run_end, frames, claims = self._run_at(raw, start, mask)
-            at, before = end + 1, mask
+        at = before = run_end = frames = searched = 0
+        while searched < len(raw):
+            begin, searched = searched, block.breaks.find(b"\n", searched + _REACH) + 1 or len(raw)
+            for start, end, mask in self.scanner.hits(block.breaks[begin:searched]):
+                start += begin
+                end += begin
+                if start < run_end and (not frames or mask == frames):
+                    pass
+                elif pieces or mask >= piece:
+                    segments += self._rest_of_pieces(block, at, start)
+                    segments.append(self._joined(start, raw[start:end]))
+                else:
+                    segments.append((start, raw[start:end], bits(mask)))
+                    # Not from a bar's first frame, as its first two counts tell of a resume.
+                    drawing = start - at <= _BETWEEN_FRAMES and mask & before & skipping
+                    if drawing and start >= run_end:
+                        run_end, frames = self._run_at(block, start, mask, claimed)
+                at, before = end + 1, mask
+            if run_end > searched and not frames:
+                at = searched = run_end
         segments += self._rest_of_pieces(block, at, len(raw))
         return Selection(block, segments, claimed)
 
@@ -77,15 +85,19 @@ class Selector:
         """What would end the lines that are still in pieces."""
         return b"".join(b"%b %b F \n" % (_NO_TIME, stream) for stream in self.pieces)
 
-    def _run_at(self, raw: bytes, start: int, mask: int) -> tuple[int, int, bool]:
-        """Where it ends, its frames' mask if it holds other lines, and whether they are claimed."""
+    def _run_at(self, block: Block, start: int, mask: int, claimed: set[int]) -> tuple[int, int]:
+        """Where it ends, and its frames' mask if it holds other lines."""
         for number in bits(mask & self._skipping):
             each = self._formats[number]
-            if each.redundant_frames and (run := each.redundant_frames.match(raw, start)):
-                return run.end(), 0, each.claims
-            if each.redrawn_frames and (run := each.redrawn_frames.match(raw, start)):
-                return run.end(), mask, each.claims
-        return 0, 0, False
+            if each.redundant_frames and (run := each.redundant_frames.match(block.raw, start)):
+                if each.claims:
+                    lines = block.breaks[start : run.end()].splitlines(keepends=True)
+                    starts = accumulate(map(len, lines[:-1]), initial=block.offset + start)
+                    claimed.update(islice(starts, 1, None))
+                return run.end(), 0
+            if each.redrawn_frames and (run := each.redrawn_frames.match(block.raw, start)):
+                return run.end(), mask
+        return 0, 0
 
     def _rest_of_pieces(self, block: Block, at: int, until: int) -> list[Wanted]:
         segments = []

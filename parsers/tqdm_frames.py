@@ -59,9 +59,9 @@ def frames(text: str) -> tuple[Frame, ...]:
         label, _, percent = lead.rpartition(" ")
         if percent.isdecimal() and len(percent) <= len("100"):
             label = label and label.strip(_AROUND_A_LABEL)[-caps.NAME :]
-            clocks, speed = (clock_seconds(elapsed), clock_seconds(remaining)), float(rate) or None
-            speed = 1 / speed if inverted and speed else speed
-            return (Frame(label, int(done), int(total), "it", *clocks, speed, postfix),)
+            spent, left, speed = clock_seconds(elapsed), clock_seconds(remaining), float(rate)
+            per_second = (1 / speed if inverted else speed) if speed else None
+            return (Frame(label, int(done), int(total), "it", spent, left, per_second, postfix),)
     if "/" not in text or not ("%" in text or _ELAPSED.search(text)):  # the full search is dear
         return ()
     found, start = [], 0

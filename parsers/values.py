@@ -29,7 +29,7 @@ def to_bytes(text: str | None, base: int = 1000) -> float | None:
     return round(float(digits.replace(",", "")) * scale)
 
 
-@lru_cache(maxsize=256)  # frames come several to a second
+@lru_cache(maxsize=3600)  # a time left wanders to and fro, as a rule within an hour
 def clock_seconds(text: str) -> int:
     """`01:56` or `1:02:03`."""
     seconds = 0

@@ -26,16 +26,16 @@ class Waits(Struct):
     def lines(self, wanted: Iterable[Line], passage: Passage) -> Iterator[Line]:
         """`wanted`, and between them the lines that are waited for by then."""
         due, before = self.due, None
-        for line in wanted:
+        for line in (*wanted, None):
+            while due and (before := passage.next_line(before, line)):
+                if self._take(before) >= 0:
+                    yield before
+            if line is None:
+                return
             if due:
-                yield from self._awaited(passage.between(before, line))
-                self._left = self._take(line)
-            else:
-                self._left = 0
+                self._take(line)
             yield line
             before = line
-        if due:
-            yield from self._awaited(passage.between(before, None))
 
     def ask(self, writer: str, patience: int | None = None) -> None:
         due = self.due
@@ -45,22 +45,14 @@ class Waits(Struct):
             due[writer] = self._lines + (patience or _PATIENCE + 2 * len(due))
 
     def still_owed(self, writer: str) -> None:
-        """The line in hand went to another format."""
+        """The awaited line in hand went to another format."""
         if self._left > 0:
             self.ask(writer, min(self._left, _PATIENCE_WHEN_OWED))
-
-    def _awaited(self, lines: Iterator[Line]) -> Iterator[Line]:
-        for line in lines:
-            self._left = self._take(line)
-            if self._left >= 0:
-                yield line
-            if not self.due:
-                return
 
     def _take(self, line: Line) -> int:
         due = self.due
         self._lines = now = self._lines + 1
-        left = due.pop(line.place.origin.label, 0) - now
+        self._left = left = due.pop(line.place.origin.label, 0) - now
         if not now % _LINES_BETWEEN_SWEEPS:
             for writer in [writer for writer, deadline in due.items() if deadline <= now]:
                 del due[writer]

@@ -17,7 +17,8 @@ _NOT_A_MATRIX = r"(?!.{0,60}(?i:alpha|lora))"
 # srun cuts a long line anywhere, so a bar's count right after its label may lack its first digits.
 _CUT_COUNT = r"(?:\d[\d.]*+[kMGT]?/\S++\ (?=\[\d++:)|)"
 # Every wrapper begins so, and most text does not, which spares it the branches.
-_MAY_BE_WRAPPED = r"(?=[\[(\#|]|[\w./-]*+(?:[:=]|\ ++[\d|\[]))"
+# `\w` covers the ranges too, but they are tested far sooner.
+_MAY_BE_WRAPPED = r"(?=[\[(\#|]|[a-zA-Z0-9\w./-]*+(?:[:=]|\ ++[\d|\[]))"
 
 # The last group that a wrapper closes says what it was. Each takes at most the one space that
 # it added, because indentation carries meaning in tracebacks and in pip's output.

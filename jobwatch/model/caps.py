@@ -1,7 +1,7 @@
 """How much of each thing a Job keeps. Every cap is far above real use."""
 
 LINE_BYTES = 16_384
-LINES_AT_A_TIME = 256
+LINES_AT_A_TIME = 512
 """How many each format goes through in its turn. What formats share of a line is kept as long."""
 TEXT = 1_000
 NAME = 200

@@ -7,7 +7,7 @@ from jobwatch.model import caps
 from jobwatch.model.downloads import DownloadAdvanced, PackagesInstalled, PackagesInstalling
 from jobwatch.model.section import Capped, Event
 from jobwatch.parsers.examples import lists
-from jobwatch.parsers.format import Format
+from jobwatch.parsers.format import CLAIMED, Format
 from jobwatch.parsers.formats.downloads.transfers import file_name, finished
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.values import clock_seconds, to_bytes
@@ -25,14 +25,15 @@ _FRAME = re.compile(
 # A frame, alone on its line but for colours or a CI's timestamp. It leaves no trace once the next
 # is here.
 _UNDER_WAY = (
-    rb"(?:[\d:.TZ-]{20,35}+\ |)(?:[\ \xe2\x94\x95\x81\xb8\xba]++|\x1b?\[[\d;?]{1,12}+[mKl])++"
-    rb"\d{1,9}+\.\d/\d{1,9}+\.\d\ [kMG]B[\x1b\[\dm.\ ]{1,40}+(?:[kMG]B/s|\?)[\x1b\[\dm]{0,8}+\ eta\ "
+    rb"(?:[0-9:.TZ-]{20,35}+\ |)(?:[\ \xe2\x94\x95\x81\xb8\xba]++|\x1b?\[[0-9;?]{1,12}+[mKl])++"
+    rb"\d{1,9}+\.\d/\d{1,9}+\.\d\ [kMG]B[\x1b\[0-9m.\ ]{1,40}+(?:[kMG]B/s|\?)[\x1b\[0-9m]{0,8}+\ eta\ "
     rb"(?:\x1b?\[36m|)(?:\d:\d\d:\d\d|-:--:--)(?:\x1b?\[0m|)\ *+[\r\n]++"
 )
 _RAW_FRAME = re.compile(r" *Progress (\d{1,15}) of (\d{1,15})$")
 _SCALE = {"bytes": 1, "kB": 10**3, "MB": 10**6, "GB": 10**9}
 _CLOSING = re.compile(r"Successfully (installed|downloaded) (?=\S)")
 _PACKAGE = re.compile(r"[\w.-]{1,100}-\d[\w.!+-]{0,100}")
+_REQUIREMENT = re.compile(r" *+(?:Requirement already satisfied: |Collecting \S++ \(from )")
 _INSTALLING = "Installing collected packages: "
 _MOVED_ON = (
     *("Collecting ", "Requirement already", "Installing collected", "Installing build"),
@@ -143,6 +144,8 @@ class Pip(Format):
         elif self._installing and text.startswith((*_BROKE, "Successfully installed ")):
             self._installing = False
             yield PackagesInstalling(0)
+        elif _REQUIREMENT.match(text):  # a package's name may be a measure's: `rouge-score`
+            yield CLAIMED
 
     def _heading(self, heading: re.Match[str], writer: str) -> Iterator[Event]:
         name, total = file_name(heading["url"]), to_bytes(heading["total"])

@@ -70,7 +70,9 @@ _RESUMED = re.compile(
 )
 # The patterns are dear, so each is tried only where one of its verbs is.
 _SAVING = ("sav", "wrote", "writ", "stripped", "snapshot", "best ", "保存")
-_SAVES = re.compile(r"sav(?:ed?|ing)\b|writ(?:ing|ten)|wrote|stripped|snapshot|best |保存")
+_SAVES = re.compile(
+    r"sav(?<!\wsav)(?<!--sav)(?:ed?|ing)\b|writ(?:ing|ten)|wrote|stripped|snapshot|best |保存"
+)
 _RESUMING = ("resum", "continuing", "restor", "start", "loaded ", "loading ")
 _RESUMES = re.compile(
     rf"resum|continuing|restor|restarting|start(?:s|ing) |load(?:ed|ing) {_KIND}{_CHECKPOINT}"

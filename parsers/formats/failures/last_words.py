@@ -68,7 +68,7 @@ def bad_news_in(above: Sequence[Line]) -> Line | None:
         if carries_on(message) or is_exception(message) or "CANCELLED AT" in message:
             return None
         said = (words for words, reach in _REACHES if distance <= reach)
-        bad = any(each.search(line.text) or each.search(message) for each in said)
+        bad = any(each.search(text) for each in said for text in {line.text, message})
         if bad and not (_MILD.search(line.text) or _A_COUNT.fullmatch(message)):
             return line
     return None

@@ -51,6 +51,7 @@ class Mlc(Quantizer):
         *("Quantize(name=", "HF loading: ", "Peak RAM: ", " after quantization: "),
         *("Bits per parameter", "Saved to directory: "),
     )
+    mutes = ("Loading HF parameters from: ", "Unloading HF weight file: ")  # of each shard
     examples = (
         one_run(
             _LOG,

@@ -253,7 +253,7 @@ def _continue(block: _Block, text: str, indent: int, place: Place) -> list[Setti
     if not outline.count and (opening := _OPENING.match(text)):
         block.nest, block.outline = Nest(), None
         return block.said(block.nest.read(text[opening.end() :]) or {}, place)
-    if _RULE.fullmatch(text):
+    if not text[:1].isalnum() and _RULE.fullmatch(text):
         closes = outline.count and not text.startswith(("# ", "|", "+", "├", "│"))
         return None if closes else []
     row = row_of(text)

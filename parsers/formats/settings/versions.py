@@ -127,5 +127,5 @@ def _versions_in(text: str) -> list[tuple[str, str]]:
 
 def _canonical(name: str) -> str:
     """As PEP 503 spells it, so that pip's and uv's lists compare."""
-    name = _JOINTS.sub("-", name).lower()
+    name = (name if name.isalnum() else _JOINTS.sub("-", name)).lower()
     return _ALIASES.get(name, name)
