@@ -41,6 +41,7 @@ def message_of(text: str) -> str:
     return text[prefix.end() :] if prefix else text
 
 
+@lru_cache(maxsize=16)  # ranks say the same
 def level_of(text: str) -> str | None:
     prefix = _PREFIX.match(text)
     return prefix and (prefix["level"] or _LETTERS.get(prefix["letter"] or prefix["llama"]))

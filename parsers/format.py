@@ -60,7 +60,10 @@ class Format:
     The frame that it starts at is still read, and so is the one after the match.
     """
     redrawn_frames: re.Pattern[bytes] | None = None
-    """The same, for frames with other lines between them, which do not have a frame's literals."""
+    """The same, for frames with other lines between them, which do not have a frame's literals.
+
+    The frames that it skips are not claimed.
+    """
 
     looks_past_blanks = False
     """A blank line does not end what `look_back` is given."""

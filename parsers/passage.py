@@ -17,6 +17,8 @@ class Passage:
         self._opening = block.position
         self._lines: dict[int, Line | None] = {}
         """By their start in the block, the segments that were unwrapped so far."""
+        self._successors: dict[int, Line] = {}
+        """By offset. Several formats may follow the same lines."""
         self.wanted: dict[int, list[Line]] = defaultdict(list)
         """By format."""
         lines, wanted, line_at = self._lines, self.wanted, block.line
@@ -26,19 +28,20 @@ class Passage:
                 for number in formats:
                     wanted[number].append(line)
 
-    def next_line(self, before: Line | None, after: Line | None) -> Line | None:
-        """The first between them, wanted or not. None is the passage's start, or its end."""
-        block, lines, offset = self.block, self._lines, self.block.offset
-        at = (
-            block.breaks.find(_LF, before.place.offset - offset) + 1 if before else self._span.start
-        )
-        stop = after.place.offset - offset if after else self._span.stop
-        while at < stop:
+    def after(self, before: Line | None) -> Line | None:
+        """The next line, wanted or not. None stands for the passage's start, and for its end."""
+        offset = before.place.offset if before else -1
+        if line := self._successors.get(offset):
+            return line
+        block, lines = self.block, self._lines
+        at = block.breaks.find(_LF, offset - block.offset) + 1 if before else self._span.start
+        while at < self._span.stop:
             end = block.breaks.find(_LF, at)
             if at not in lines and end > at:
                 block.return_to(self._opening, at)
                 lines[at] = block.line(at, block.raw[at:end])
             if line := lines.get(at):
+                self._successors[offset] = line
                 return line
             at = end + 1
         return None

@@ -1,6 +1,6 @@
 """Picks the segments of a block that some format has to see."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -62,10 +62,9 @@ class Selector:
         while searched < len(raw):
             begin, searched = searched, block.breaks.find(b"\n", searched + _REACH) + 1 or len(raw)
             for start, end, mask in self.scanner.hits(block.breaks[begin:searched]):
-                start += begin
-                end += begin
+                start, end = begin + start, begin + end
                 if start < run_end and (not frames or mask == frames):
-                    pass
+                    pass  # a frame that adds nothing
                 elif pieces or mask >= piece:
                     segments += self._rest_of_pieces(block, at, start)
                     segments.append(self._joined(start, raw[start:end]))
@@ -91,9 +90,7 @@ class Selector:
             each = self._formats[number]
             if each.redundant_frames and (run := each.redundant_frames.match(block.raw, start)):
                 if each.claims:
-                    lines = block.breaks[start : run.end()].splitlines(keepends=True)
-                    starts = accumulate(map(len, lines[:-1]), initial=block.offset + start)
-                    claimed.update(islice(starts, 1, None))
+                    claimed.update(_later_offsets(block, start, run.end()))
                 return run.end(), 0
             if each.redrawn_frames and (run := each.redrawn_frames.match(block.raw, start)):
                 return run.end(), mask
@@ -120,6 +117,12 @@ class Selector:
             self.pieces.clear()
         raw = raw[: caps.LINE_BYTES]
         return start, raw, bits(self.scanner.mask(raw) & ~self._piece)
+
+
+def _later_offsets(block: Block, start: int, end: int) -> Iterator[int]:
+    """Of the segments between these, but for the first."""
+    sizes = map(len, block.breaks[start:end].splitlines(keepends=True)[:-1])
+    return islice(accumulate(sizes, initial=block.offset + start), 1, None)
 
 
 @lru_cache(maxsize=1024)

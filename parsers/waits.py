@@ -20,6 +20,7 @@ class Waits(Struct):
     """By writer: at which count of lines it is given up."""
     _lines: int = 0
     """Since nobody was waited for."""
+    _next_sweep: int = 0
     _left: int = 0
     """For how many more lines the one in hand would have been waited for."""
 
@@ -27,7 +28,7 @@ class Waits(Struct):
         """`wanted`, and between them the lines that are waited for by then."""
         due, before = self.due, None
         for line in (*wanted, None):
-            while due and (before := passage.next_line(before, line)):
+            while due and (before := passage.after(before)) and before is not line:
                 if self._take(before) >= 0:
                     yield before
             if line is None:
@@ -40,7 +41,7 @@ class Waits(Struct):
     def ask(self, writer: str, patience: int | None = None) -> None:
         due = self.due
         if not due:
-            self._lines = 0
+            self._lines, self._next_sweep = 0, _LINES_BETWEEN_SWEEPS
         if len(due) < caps.RANKS:
             due[writer] = self._lines + (patience or _PATIENCE + 2 * len(due))
 
@@ -53,7 +54,8 @@ class Waits(Struct):
         due = self.due
         self._lines = now = self._lines + 1
         self._left = left = due.pop(line.place.origin.label, 0) - now
-        if not now % _LINES_BETWEEN_SWEEPS:
+        if now >= self._next_sweep:
+            self._next_sweep = now + _LINES_BETWEEN_SWEEPS + 2 * len(due)
             for writer in [writer for writer, deadline in due.items() if deadline <= now]:
                 del due[writer]
         return left

@@ -1,6 +1,7 @@
 """What the words of a message say about how grave it is."""
 
 from jobwatch import lazy_re as re
+from jobwatch.parsers.outline import repeated_nearby
 
 # Each of the phrases below holds one of these, which are found many times faster.
 _SIGN = re.compile(
@@ -17,6 +18,7 @@ _CARRIES_ON = re.compile(
 )
 
 
+@repeated_nearby
 def carries_on(message: str) -> bool:
     """Whether the program says that it goes on in spite of an error."""
     return bool(_SIGN.search(message.lower()) and _CARRIES_ON.search(message))

@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from jobwatch import lazy_re as re
 from jobwatch.logging_prefix import message_of
+from jobwatch.model import caps
 from jobwatch.model.place import NO_ORIGIN, Origin
 from jobwatch.parsers.timestamps import STAMP, seconds_since_epoch
 
@@ -96,7 +97,7 @@ def _signed(origin: Origin, text: str) -> Origin:
     return origin._replace(rank=int(found[1]), certain=True, outer=origin.label)
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2 * caps.RANKS)  # srun's label and torch's
 def _within(outer: Origin, kind: str, name: str) -> Origin:
     """A process's own word for its rank outranks a task number or a local rank."""
     origin = outer._replace(label=f"{outer.label} {name}".lstrip())

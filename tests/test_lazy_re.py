@@ -1,6 +1,7 @@
 """Patterns are compiled at their first use, so only a test finds one that is wrong."""
 
 import gc
+from types import ModuleType
 
 import pytest
 
@@ -10,8 +11,8 @@ from jobwatch.parsers.formats import built_in_formats
 
 def test_every_pattern_compiles():
     built_in_formats()
-    kinds = (lazy_re.compile, lazy_re._Compiled)  # a pattern that was used has changed its class
-    patterns = [each for each in gc.get_objects() if type(each) in kinds]
+    modules = (each for each in gc.get_objects() if type(each) is ModuleType)
+    patterns = [each for each in modules if each.__name__ == "pattern"]
     assert len([each.groups for each in patterns]) > 300
 
 

@@ -67,3 +67,20 @@ def test_pips_frames_are_skipped_from_its_first_to_its_last(last):
     plain.feed(log.encode())
     assert quick.parser.matches["pip"] == 3 < plain.parser.matches["pip"]
     assert repr(quick.snapshot()) == repr(plain.snapshot())
+
+
+@pytest.mark.parametrize("count", [2, 70, 180])
+def test_a_dump_goes_on_below_frames_that_were_never_searched(count, monkeypatch):
+    bar = "━" * 38
+    log = "Downloading a-1.0-py3-none-any.whl (90.0 MB)\nSettings:\n  width: 3\n"
+    log += "".join(f"   {bar} {n / 10}/90.0 MB 9.0 MB/s eta 0:00:09\r" for n in range(count))
+    log += "  depth: 4\nKilled\n"
+    quick, plain, searched = Reader(), Reader(prefilter=False), []
+    scanner = quick.parser.scanner
+    hits = scanner.hits
+    monkeypatch.setattr(scanner, "hits", lambda text: searched.append(len(text)) or hits(text))
+    quick.feed(log.encode())
+    plain.feed(log.encode())
+    assert 0 < sum(searched) < 5_000
+    assert quick.snapshot().settings.texts() == {"width": "3", "depth": "4"}
+    assert repr(quick.snapshot()) == repr(plain.snapshot())

@@ -1,5 +1,6 @@
 """What the record of evidence is made of, and what it gives up first when it is full."""
 
+from functools import lru_cache
 from typing import final
 
 from msgspec import Struct
@@ -47,13 +48,13 @@ class Error(Struct, frozen=True):
         if event.role not in (Role.EXIT, Role.RULING):  # whose writer is a launcher, not the rank
             rank = said_at.origin.rank if rank is None else rank
             node = node or said_at.origin.node
-        text = masked(event.text.strip()[: 2 * caps.TEXT])[: caps.TEXT]
+        text, key = _text_and_key(event.text.strip()[: 2 * caps.TEXT])
         cause = Cause(
             event.kind, text, said_at, rank, node, event.advice, event.frame, event.memory
         )
         return cls(
             *(cause, event.role, event.process, place),
-            key=f"{event.kind} {alert_key(text)}",
+            key=f"{event.kind} {key}",
             ranks=rank_bit(rank),
             never_started=event.never_started,
             worker=event.worker,
@@ -64,6 +65,12 @@ class Error(Struct, frozen=True):
     def repeated_by(self, other: "Error") -> "Error":
         process, ranks = max(self.process, other.process), self.ranks | other.ranks
         return replace(self, process=process, ranks=ranks, place=other.place, followed_by=None)
+
+
+@lru_cache(maxsize=16)  # ranks die with the same words
+def _text_and_key(said: str) -> tuple[str, str]:
+    text = masked(said)[: caps.TEXT]
+    return text, alert_key(text)
 
 
 class Remark(Struct, frozen=True):

@@ -5,6 +5,7 @@ from msgspec import Struct
 from jobwatch import lazy_re as re
 from jobwatch.model.endings import Failed, GpuMemory, ProcessState, Role
 from jobwatch.model.kinds import Kind
+from jobwatch.parsers.outline import repeated_nearby
 from jobwatch.parsers.values import to_bytes
 
 
@@ -214,6 +215,7 @@ _FREE = re.compile(rf"(?<![\d.]){_SIZE} (?:is )?free")
 _TOTAL = re.compile(rf"total capac(?:i)?ty of {_SIZE}|(?<![\d.]){_SIZE} total capacity")
 
 
+@repeated_nearby
 def diagnose(text: str) -> Diagnosis | None:
     return next((each for word, each in _BY_WORD if word in text), None)
 

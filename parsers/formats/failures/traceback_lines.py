@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from jobwatch import lazy_re as re
+from jobwatch.parsers.outline import repeated_nearby
 
 HEADER = "Traceback (most recent call last)"
 ESCAPED_HEADER = f"{HEADER}:\\n"
@@ -31,10 +32,7 @@ class StackFrame(NamedTuple):
     path: str
     number: str
     function: str | None
-
-    @property
-    def is_the_users(self) -> bool:
-        return not _NOT_THE_USERS.search(self.path)
+    is_the_users: bool
 
     @property
     def is_outermost(self) -> bool:
@@ -46,11 +44,16 @@ class StackFrame(NamedTuple):
         return f"{where} in {self.function}" if self.function else where
 
 
+@repeated_nearby
 def frame_in(text: str) -> StackFrame | None:
     found = _FRAME.match(text) or (".py:" in text and _RICH_FRAME.match(text))
-    return StackFrame(*found.groups()) if found else None
+    if not found:
+        return None
+    path, number, function = found.groups()
+    return StackFrame(path, number, function, not _NOT_THE_USERS.search(path))
 
 
+@repeated_nearby
 def is_exception(text: str) -> bool:
     """Whether `text` is unmistakably an exception's own line."""
     return bool(_EXCEPTION.match(text)) and not text.startswith(("error", "Error", "Exit"))

@@ -28,6 +28,7 @@ from jobwatch.parsers.line import Line
 
 # The traceback after one of these does not end its process.
 _HARMLESS = ("Exception ignored", "--- Logging error ---", "Error in atexit", "Exception in thread", "Exception occurred during processing", "Exception in callback", "was never retrieved")  # fmt: skip
+_SAYS_HARMLESS = re.compile("|".join(map(re.escape, _HARMLESS)))
 _FINALIZERS = ("_run_finalizers", "_exitfunc", "_exit_function", "__del__")
 # The one after these does, though its frames do not reach the top.
 _FATAL = ("Error executing job with overrides",)
@@ -170,7 +171,7 @@ class Tracebacks(Format):
                 chain = self._begin(line, None)
             _note_frame(chain, frame, indent)
             yield CLAIMED
-        elif any(word in text for word in _HARMLESS):
+        elif _SAYS_HARMLESS.search(text):
             self._keep(line, _Chain(harmless=True, link=""))
         elif text.startswith(_FATAL):
             self._keep(line, _Chain(fatal=True, link=""))
