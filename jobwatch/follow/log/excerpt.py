@@ -100,7 +100,7 @@ def _useful(calls: list[_Call]) -> Iterator[str]:
     for shown, numbered in groupby(enumerate(calls), key=lambda each: each[0] in kept):
         group = [call for _, call in numbered]
         if shown or len(group) == 1:
-            for (path, number, function), source in group:
+            for (path, number, function, _), source in group:
                 yield f'  File "{path}", line {number}' + (f", in {function}" if function else "")
                 yield from [f"    {source}"] if source else []
         else:
