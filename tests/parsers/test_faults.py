@@ -48,6 +48,7 @@ def test_a_fault_in_an_unterminated_line_leaves_earlier_snapshots_alone(monkeypa
     "log",
     [
         "INFO stats.py:77: Time usage: HF loading: 1e999 sec; Pre-quantization mapping: nan sec; Quantization: 2.0 sec",
+        "\t(1) Nor termination (return value 0)",
         "INFO base.py L75: quantization tuning time inf",
         "compute_imatrix: computing over 4 chunks\ncompute_imatrix: 1.0 seconds per pass - ETA 1 hours 1e308 minutes\n[1]7.5,",
         "INFO - Quantizing mlp.up_proj in layer 1/24...\nINFO - duration: nan\nINFO - Start quantizing layer 2/24",

@@ -32,7 +32,8 @@ from jobwatch.parsers.line import Line
 
 _ENDS_JOB = (Role.RULING, ProcessState.KILLED)
 _CONDOR_ENDED = re.compile(
-    r"^\s*\(\d\) \w+ termination \((?:return value (?P<status>\d{1,3})|signal (?P<signal>\d\d?))\)$"
+    r"^\s*\(\d\) (?:N|Abn)ormal termination "
+    r"\((?:return value (?P<status>\d{1,3})|signal (?P<signal>\d\d?))\)$"
 )
 _LSF_OUTPUT_FOLLOWS = "The output (if any) follows:"
 _LSF_OUTPUT_ABOVE = "The output (if any) is above this job summary."
