@@ -27,6 +27,10 @@ def results_of(log):
         "Precision\nfp16: 12.5\nint4: 3.5",
         "statement: UPDATE runs SET ppl = 12.5",
         '{"name": "model.layers.3.mlp.fc1", "mse": 12.5}',
+        "Requirement already satisfied: bleu in /env/lib (0.3)",
+        "Collecting rouge-score>=0.4 (from harness==0.4)",
+        " + rouge-score==0.1",
+        "perplexity < 12.5",
         "Metric val_loss improved by 0.01 >= min_delta = 0.0. New best score: 0.250",
     ],
 )

@@ -37,6 +37,7 @@ _SOMETHING_ELSE = word_pattern(
     "|progress|t?-?sne|filter|below|above|paper|memory|cache|so far|doc(?:ument)?|sentence|paragraph|passage"
     r"|proj|fc[12]|(?:mlp|attn|attention)(?=\.\w)|codebook|router|len|length"
     r"|previous|prev|resum[a-z]+|dropp[a-z]+|skipp[a-z]+|discard[a-z]*|max(?= p(?:pl|erp))"
+    "|(?:un)?install[a-z]*"
 )
 _SUMS_UP = word_pattern("final|best|mean|avg|average|overall|test")
 _FINAL = word_pattern("final")

@@ -32,6 +32,8 @@ EXAMPLES = (
         ("test accuracy", None, 99),
         ("test F1-score", None, 0.98),
     ),
+    states("Accuracy: 0.93 (p<0.05)", ("accuracy", None, 0.93)),
+    states("AP@IoU>0.5: 0.7", ("AP@IoU 0.5", None, 0.7)),
     states("GSM8K accuracy: 30/40", ("accuracy", "GSM8K", 0.75)),
     states(" * Acc@1 76.125 Acc@5 92.875", ("Acc@1", None, 76.125), ("Acc@5", None, 92.875)),
     states(
@@ -63,6 +65,11 @@ EXAMPLES = (
             "Score: 8.5",
             "GPS has an accuracy of 4.9 meters",
             "Response: its accuracy is 0.9",
+            "Stops when accuracy >= 0.9",
+            "pip install bleu==0.3",
+            "Collecting rouge-score>=0.4",
+            "Found existing installation: bleu 0.3",
+            "  - Installing bleu (0.3)",
             "Loading mAP-tools-1.5 and acc 2.1.0",
             "A reader once wrote to ask why, of all the many figures that a paper could give, accuracy 0.5 is the worst",
         )

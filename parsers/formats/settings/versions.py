@@ -6,7 +6,7 @@ from jobwatch import lazy_re as re
 from jobwatch.model.section import Event
 from jobwatch.model.settings import VersionsStated
 from jobwatch.parsers.examples import sets
-from jobwatch.parsers.format import KEEP_READING, Example, Format
+from jobwatch.parsers.format import CLAIMED, KEEP_READING, Example, Format
 from jobwatch.parsers.line import Line
 from jobwatch.parsers.outline import repeated_nearby
 
@@ -78,6 +78,10 @@ class Versions(Format):
             "Package Version\n------- -------\nnumpy   2.1.0\nnothing more\nrich 13.7.0",
             {"numpy": "2.1.0"},
         ),
+        Example(
+            "Package Version\n------- -------\nbleu    0.3",
+            {"settings": {"bleu": "0.3"}, "results": []},
+        ),
         sets(
             "Using PyTorch version: 2.5.1+cu121, CUDA: 12.1\nPython 3.11.9",
             {"torch": "2.5.1+cu121", "cuda": "12.1", "python": "3.11.9"},
@@ -99,7 +103,7 @@ class Versions(Format):
         listed = _LISTED.fullmatch(text) if self._listing == writer else None
         if listed or _LIST.fullmatch(text):
             self._listing = writer
-            yield KEEP_READING
+            yield from (KEEP_READING, CLAIMED)  # `bleu 0.3` is no result here
         elif self._listing == writer:
             self._listing = None
         pairs = [(listed[1], listed[2])] if listed and listed[1] else _versions_in(text)
