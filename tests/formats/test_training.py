@@ -156,3 +156,9 @@ def test_labels_in_chinese():
 def test_the_validation_loss_is_no_batchs_and_a_tests_only_for_want_of_one(lines):
     points = job_of(f"step 40 loss 1.5\n{lines}\n").training.validation_loss.points()
     assert [loss for _, loss in points] == [0.75]
+
+
+@pytest.mark.parametrize(("unset", "is_a_report"), [(10, True), (40, False)])
+def test_a_piece_of_a_dump_is_no_report_though_its_opening_was_cut_off(unset, is_a_report):
+    line = "step=500, loss=0.5, " + "".join(f"option_{'x' * n}=None, " for n in range(unset))
+    assert bool(events_of(line + "lr=0.1")) == is_a_report

@@ -8,6 +8,7 @@ from tqdm import tqdm
 from jobwatch import lazy_re as re
 from jobwatch.parsers import tqdm_frames, wording
 from jobwatch.parsers.formats.quantizers.any_script import statement
+from jobwatch.parsers.formats.settings import nesting
 from jobwatch.parsers.framing import unwrap
 from jobwatch.parsers.reader import Reader
 from support.logs import SAMPLES
@@ -42,6 +43,16 @@ def test_a_line_that_may_name_no_part_names_none():
         for said in map(statement.statement_of, others)
         if said and (said.layer or said.modules)
     ]
+
+
+def test_a_value_of_one_word_is_read_as_any_other_is(monkeypatch):
+    values = ("1e-5", "None", "''", "'a, b=c'", r"'it\'s'", "'<E.A: 1>'", "[1, 2]", "F(x=1)", "a b")
+    shapes = ("a={}, b={}, c=3)", "'a': {}, 'b': {}}}", "a={} b={}", "a: {}, b == {}")
+    texts = [shape.format(*pair) for shape in shapes for pair in product(values, repeat=2)]
+    quickly = [nesting.Nest().read(text) for text in texts]
+    assert sum(1 for text in texts if nesting._KEY.match(text)[2]) > 50
+    monkeypatch.setattr(nesting, "_KEY", re.compile(rf"[ ,;|]*+({nesting.KEY}) *+()"))
+    assert quickly == [nesting.Nest().read(text) for text in texts]
 
 
 @pytest.mark.parametrize(

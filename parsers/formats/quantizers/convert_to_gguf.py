@@ -8,7 +8,7 @@ from jobwatch.model.bars import Progress
 from jobwatch.model.quantization import Figures, RunFacts
 from jobwatch.model.section import Event
 from jobwatch.parsers.examples import one_run
-from jobwatch.parsers.format import Example
+from jobwatch.parsers.format import CLAIMED, Example
 from jobwatch.parsers.formats.quantizers.ggml_types import bits_of, shape_of
 from jobwatch.parsers.formats.quantizers.quantizer import MODULE, Quantizer
 from jobwatch.parsers.line import Line
@@ -74,7 +74,9 @@ class ConvertToGguf(Quantizer):
     def parse(self, line: Line) -> Iterator[Event]:
         text = line.text
         if " --> " in text and (row := _CONVERTED.search(text)):
-            if not _AUTOROUND.search(text):
+            if _AUTOROUND.search(text):
+                yield CLAIMED
+            else:
                 dtype = row["dtype"] or row["plain"]
                 yield from self._tensor(row["name"], row["shape"], row["source"], dtype)
         elif "] Writing tensor " in text and (row := _WRITTEN.search(text)):

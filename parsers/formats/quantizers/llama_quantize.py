@@ -66,6 +66,7 @@ class LlamaQuantize(Quantizer):
         ),
         *("llama_model_quantize", ": failed to quantize"),
     )
+    mutes = ("llama_model_loader: - tensor ",)  # early versions list a model as they load it
     examples = (
         Example(
             _OPENING

@@ -188,8 +188,8 @@ def _open(text: str, indent: int, place: Place) -> tuple[_Block | None, list[Set
             block.believed &= len(values) > 1
             if "," not in text and "'" not in text:  # `bits=4 damp=0.1 on one GPU`
                 values = {name: value.partition(" ")[0] for name, value in values.items()}
-        reports = sum(words.is_a_report(*pair) for pair in values.items())
-        if not block.believed and reports * _PAIRS_FOR_A_REPORT > len(values):
+        reports = map(words.is_a_report, values, values.values())
+        if not block.believed and sum(reports) * _PAIRS_FOR_A_REPORT > len(values):
             return None, []
         if (said := block.said(values, place)) or bracketed:
             return block, said

@@ -6,7 +6,8 @@ from jobwatch import lazy_re as re
 from jobwatch.model import caps
 
 KEY = r"""(?:"[^"]{1,120}+"|'[^']{1,120}+'|[A-Za-z_][\w./-]{0,120}+|\d{1,9}+(?=: )) ?(?:=(?!=)|:(?![/:\\]))"""
-_KEY = re.compile(rf"[ ,;|]*+({KEY}) *+")
+# Most values are one word, and need no search for their end.
+_KEY = re.compile(rf"[ ,;|]*+({KEY}) *+(?:([\w.+-]{{1,200}}+|'[^'\\]{{0,200}}+')(?=, {KEY})|)")
 OPENING = rf"(?:[A-Za-z_][\w.]{{0,80}}+(?:\(\{{?| \{{)|\{{) *+(?={KEY}|$)"
 _OPENING = re.compile(OPENING)
 _CLOSING = re.compile(r"[ ,]*+(?:\}\)|[)}])")
@@ -42,7 +43,9 @@ class Nest(Struct, gc=False):
         while self.path and at < len(text):
             if key := _KEY.match(text, at):
                 name, at = self.path[-1] + key[1][:-1].strip("\"' "), key.end()
-                if len(self.path) < _DEEPEST and (inner := _OPENING.match(text, at)):
+                if key[2]:
+                    found[name] = plain(key[2])
+                elif len(self.path) < _DEEPEST and (inner := _OPENING.match(text, at)):
                     self.path.append(f"{name}."[-caps.NAME :])
                     at = inner.end()
                 else:

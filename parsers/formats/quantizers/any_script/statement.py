@@ -10,7 +10,7 @@ from jobwatch.model.quantization import Figures
 from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.formats.quantizers.any_script.figures import Numbers, numbers_in
 from jobwatch.parsers.layer_names import layer_path, locate
-from jobwatch.parsers.outline import whatever_the_digits
+from jobwatch.parsers.outline import repeated_nearby, whatever_the_digits
 
 _OF = r"\ ?(?:/|\(?of|out\ of|OF|von|sur|de|di|из)\ ?"
 _PATH = re.compile(
@@ -136,6 +136,7 @@ def work_in(lowered: str) -> str | None:
     return next((name for name, pattern in _WORK.items() if pattern.search(lowered)), None)
 
 
+@repeated_nearby
 def may_name_a_part(text: str) -> bool:
     """False only where a statement would have neither a layer nor a module."""
     if _SIGN_OF_A_MODULE.search(text) or _mentions(text)[2]:

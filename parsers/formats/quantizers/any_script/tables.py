@@ -4,6 +4,7 @@ from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.quantizers.any_script.figures import kind_of
 from jobwatch.parsers.formats.quantizers.any_script.statement import Statement, statement_of
 from jobwatch.parsers.formats.quantizers.any_script.vocabulary import LAYER
+from jobwatch.parsers.outline import repeated_nearby
 
 _SEPARATORS = (re.compile(r"[|│┃]"), re.compile("[,;]"), re.compile(" {2,}"), re.compile(" +"))
 _NAMES = re.compile(rf"{LAYER}|\b(?:name|module|tensor|matrix|idx|proj)\b|^#$")
@@ -17,6 +18,7 @@ Columns = tuple[str, ...]
 """For each, `name`, the label of a figure, or nothing."""
 
 
+@repeated_nearby
 def columns_of(text: str) -> Columns | None:
     """For a header that has a name, and an error or a time."""
     if "=" in text or ":" in text or _VALUE.search(text := _TITLE.sub("name", text)):

@@ -15,6 +15,7 @@ from jobwatch.parsers.formats.training.figures.template import CONSTANTS, NUMBER
 _DUMP = re.compile(r"\((?:(?<=Namespace.)|(?<=Config.)|(?<=Arguments.))")
 _LONGEST_LINE = 4_000
 _MOST_NUMBERS = 300
+_MOST_UNSET = 24
 # A larger `step`, `epoch` or `time` is a date in seconds, or an id.
 _LARGEST_COUNT = 1e9
 
@@ -29,7 +30,7 @@ class Reading(NamedTuple):
 
 def read(text: str) -> Reading | None:
     """None for prose, code, a dump of settings, or a quantizer's loss."""
-    if len(text) > _LONGEST_LINE or ("(" in text and _DUMP.search(text)):
+    if len(text) > _LONGEST_LINE or _is_a_dump(text):
         return None
     parts = NUMBER.split(text)
     layout = layout_of(tuple(parts[::2])) if len(parts) // 2 <= _MOST_NUMBERS else None
@@ -79,6 +80,13 @@ def read(text: str) -> Reading | None:
     if layout.unnamed_count and (count := _count(slots[layout.unnamed_count])) is not None:
         unnamed = count, _count(slots[layout.unnamed_total]) if layout.unnamed_total else None
     return Reading(layout, quoted_if_not_finite(trained, text), metrics, unnamed)
+
+
+def _is_a_dump(text: str) -> bool:
+    """Ranks that write at once cut each other's dumps, so a piece may lack its opening."""
+    if "=None, " in text and text.count("=None, ") + text.count("=False, ") > _MOST_UNSET:
+        return True
+    return "(" in text and bool(_DUMP.search(text))
 
 
 def quoted_if_not_finite(trained: Trained, text: str) -> Trained:
