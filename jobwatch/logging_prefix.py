@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
+from jobwatch.repeats import repeated_nearby
 
 _LEVEL = r"(?:TRACE|DEBUG|INFO|NOTICE|METRIC|SUCCESS|WARN(?:ING)?|ERROR|CRITICAL|FATAL)"
 # A model's module, as in `layers.3.mlp`, is the message.
@@ -41,7 +42,7 @@ def message_of(text: str) -> str:
     return text[prefix.end() :] if prefix else text
 
 
-@lru_cache(maxsize=16)  # ranks say the same
+@repeated_nearby
 def level_of(text: str) -> str | None:
     prefix = _PREFIX.match(text)
     return prefix and (prefix["level"] or _LETTERS.get(prefix["letter"] or prefix["llama"]))

@@ -41,7 +41,9 @@ def _writer_of(line_start: bytes) -> Origin:
 
 
 class Block:
-    """Whole segments, which are what lies between CRs and LFs. Lines are asked for in order."""
+    """Whole segments, which are what lies between CRs and LFs. Lines are asked for in order,
+    unless `return_to` is called first.
+    """
 
     # A Struct's attributes are slower to set, and these are set for every line.
     __slots__ = ("_cursor", "before", "breaks", "line_start", "number", "offset", "raw")

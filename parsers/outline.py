@@ -1,4 +1,4 @@
-"""Remembers what a pure function makes of a line that comes again, perhaps with other numbers."""
+"""Remembers what a pure function makes of a line's words, which come again with other numbers."""
 
 from collections.abc import Callable
 from functools import lru_cache, wraps
@@ -11,10 +11,6 @@ T = TypeVar("T")
 
 _DIGIT = re.compile(r"[1-9](?<![A-Za-z].)")
 _LONGEST = 1_000
-
-
-repeated_nearby = lru_cache(maxsize=16)
-"""For a pure function of a line: ranks say the same, and CI repeats its variables at each step."""
 
 
 @lru_cache(maxsize=caps.LINES_AT_A_TIME)  # several functions ask it of one line

@@ -113,7 +113,7 @@ class Parser:
         format_, waits = self.formats[number], self._waits.pop(number, None) or Waits()
         parse, general, claims = format_.parse, format_.general, format_.claims
         claimed, wanted, last = passage.claimed, passage.wanted[number], None
-        if general:
+        if general:  # a claimed line comes below only if it is waited for
             wanted = [line for line in wanted if line.place.offset not in claimed]
         for line in waits.lines(wanted, passage):
             place, spoke = line.place, False

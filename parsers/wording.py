@@ -1,7 +1,7 @@
 """What the words of a message say about how grave it is."""
 
 from jobwatch import lazy_re as re
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 # Each of the phrases below holds one of these, which are found many times faster.
 _SIGN = re.compile(

@@ -1,6 +1,5 @@
 """What the record of evidence is made of, and what it gives up first when it is full."""
 
-from functools import lru_cache
 from typing import final
 
 from msgspec import Struct
@@ -21,6 +20,7 @@ from jobwatch.model.endings import (
 from jobwatch.model.evidence.work_done import Task, WorkDone, rank_bit
 from jobwatch.model.place import Place
 from jobwatch.model.section import Event
+from jobwatch.repeats import repeated_nearby
 from jobwatch.secrets import masked
 
 _NOWHERE = Place(0, 0)
@@ -67,7 +67,7 @@ class Error(Struct, frozen=True):
         return replace(self, process=process, ranks=ranks, place=other.place, followed_by=None)
 
 
-@lru_cache(maxsize=16)  # ranks die with the same words
+@repeated_nearby
 def _text_and_key(said: str) -> tuple[str, str]:
     text = masked(said)[: caps.TEXT]
     return text, alert_key(text)

@@ -5,8 +5,8 @@ from msgspec import Struct
 from jobwatch import lazy_re as re
 from jobwatch.model.endings import Failed, GpuMemory, ProcessState, Role
 from jobwatch.model.kinds import Kind
-from jobwatch.parsers.outline import repeated_nearby
 from jobwatch.parsers.values import to_bytes
+from jobwatch.repeats import repeated_nearby
 
 
 class Diagnosis(Struct, frozen=True):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from jobwatch import lazy_re as re
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 HEADER = "Traceback (most recent call last)"
 ESCAPED_HEADER = f"{HEADER}:\\n"

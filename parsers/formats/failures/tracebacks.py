@@ -25,10 +25,11 @@ from jobwatch.parsers.formats.failures.traceback_lines import (
 )
 from jobwatch.parsers.glue import unglued
 from jobwatch.parsers.line import Line
+from jobwatch.parsers.wording import phrases
 
 # The traceback after one of these does not end its process.
 _HARMLESS = ("Exception ignored", "--- Logging error ---", "Error in atexit", "Exception in thread", "Exception occurred during processing", "Exception in callback", "was never retrieved")  # fmt: skip
-_SAYS_HARMLESS = re.compile("|".join(map(re.escape, _HARMLESS)))
+_SAYS_HARMLESS = phrases(*map(re.escape, _HARMLESS))
 _FINALIZERS = ("_run_finalizers", "_exitfunc", "_exit_function", "__del__")
 # The one after these does, though its frames do not reach the top.
 _FATAL = ("Error executing job with overrides",)

@@ -27,7 +27,6 @@ _RANK_ROW = re.compile(r" *rank +: (\d{1,6}) \(local_rank: (\d{1,3})\)")
 _STOPPED_PID = re.compile(r"(?:Sending process|Killing subprocess) (\d{1,9})")
 _FAILED_PID = re.compile(r"(?:local_rank: \d+|^ *exitcode +: -?\d+) \(pid: (\d{1,9})\)")
 _MOST_WORKERS = 256
-_LONGEST_LINE = 1_000  # a host in a dump of settings may be anyone's
 _TASKS = re.compile(rf"srun: error: ({HOST}): tasks? ([\d,-]+): ")
 _MAPPED = re.compile(rf"'({HOST})': \[([\d, ]++)\]")
 _GLOO = re.compile(r"\[Gloo\] Rank (\d{1,6}) is connected to (\d{1,6}) peer")
@@ -151,8 +150,8 @@ def _in_own_words(line: Line) -> Iterator[Event]:
         yield JobSized(int(size[1]))
     if "list" in lower and (only := _NODE_LIST.search(text)):
         yield JobPlaced(only[1], alone=True)
-    elif len(text) > _LONGEST_LINE or _ANOTHER_HOST.search(lower):
-        return
+    elif len(text) > caps.TEXT or _ANOTHER_HOST.search(lower):
+        return  # a host in a dump of settings may be anyone's
     elif host := _OWN_HOST.search(text):
         node, origin = host[1].rstrip("."), line.place.origin
         if rank := _OWN_RANK.search(text):

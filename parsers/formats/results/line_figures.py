@@ -8,7 +8,7 @@ from jobwatch import lazy_re as re
 from jobwatch.model.measures import DATASET, SUMS_UP, measure_of
 from jobwatch.model.results import Occasion, ResultStated
 from jobwatch.parsers.formats.results.labels import dataset_in, label_of, telling_words
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 _DECIMAL = r"\d{1,12}+(?:\.\d{1,20}+(?:[eE][-+]?\d{1,3})?|[eE]-\d{1,3})"
 # A whole number is a count, or part of a name, unless it has a percent sign.

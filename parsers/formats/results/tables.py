@@ -16,7 +16,7 @@ from jobwatch.parsers.format import CLAIMED, KEEP_READING, LOOK_BACK, Example, F
 from jobwatch.parsers.formats.results.labels import label_of, names_a_model
 from jobwatch.parsers.formats.results.literals import DATASETS, MEASURES
 from jobwatch.parsers.line import Line
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 _WALL = re.compile(r"\||│|┃|║| & ")
 _GAP = re.compile(r"  +")

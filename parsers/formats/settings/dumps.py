@@ -14,7 +14,7 @@ from jobwatch.parsers.formats.settings.dumps_examples import EXAMPLES
 from jobwatch.parsers.formats.settings.nesting import KEY, OPENING, Nest
 from jobwatch.parsers.formats.settings.rows import Outline, Row, row_of
 from jobwatch.parsers.line import Line
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 _START = re.compile(rf"(?<![\w.])(?:(?P<opening>{OPENING})|(?=[A-Za-z_][\w.]{{0,120}}+=[^= ]))")
 # Far quicker to search for, and in the first or second word of every start.

@@ -5,7 +5,7 @@ from msgspec import Struct, field
 from jobwatch import lazy_re as re
 from jobwatch.model import caps
 from jobwatch.parsers.formats.settings.nesting import plain
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 _NAME = r"[A-Za-z_][\w./-]{0,120}+(?: [\w.,&/()-]{1,30}+){0,8}?"
 _ROW = re.compile(

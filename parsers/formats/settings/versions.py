@@ -8,7 +8,7 @@ from jobwatch.model.settings import VersionsStated
 from jobwatch.parsers.examples import sets
 from jobwatch.parsers.format import CLAIMED, KEEP_READING, Example, Format
 from jobwatch.parsers.line import Line
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 _NUMBER = r"\d{1,9}+\.\d(?:[\w.+!-]{0,60}\w)?"
 _DOTTED = re.compile(r"\.\d")

@@ -10,7 +10,8 @@ from jobwatch.model.quantization import Figures
 from jobwatch.parsers.formats.quantizers.any_script import vocabulary as words
 from jobwatch.parsers.formats.quantizers.any_script.figures import Numbers, numbers_in
 from jobwatch.parsers.layer_names import layer_path, locate
-from jobwatch.parsers.outline import repeated_nearby, whatever_the_digits
+from jobwatch.parsers.outline import whatever_the_digits
+from jobwatch.repeats import repeated_nearby
 
 _OF = r"\ ?(?:/|\(?of|out\ of|OF|von|sur|de|di|из)\ ?"
 _PATH = re.compile(

@@ -4,7 +4,7 @@ from jobwatch import lazy_re as re
 from jobwatch.parsers.formats.quantizers.any_script.figures import kind_of
 from jobwatch.parsers.formats.quantizers.any_script.statement import Statement, statement_of
 from jobwatch.parsers.formats.quantizers.any_script.vocabulary import LAYER
-from jobwatch.parsers.outline import repeated_nearby
+from jobwatch.repeats import repeated_nearby
 
 _SEPARATORS = (re.compile(r"[|│┃]"), re.compile("[,;]"), re.compile(" {2,}"), re.compile(" +"))
 _NAMES = re.compile(rf"{LAYER}|\b(?:name|module|tensor|matrix|idx|proj)\b|^#$")
