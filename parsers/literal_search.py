@@ -9,7 +9,7 @@ Found = list[tuple[int, int, int]]
 """In the order of the lines: a literal's number, and two offsets within its line."""
 
 _LINE = re.compile(rb"[^\n]+\n?")
-_LONG_LINE = 16_000  # nearly where lines are cut, so that a mere dump of settings needs no RE2
+_LONG_LINE = 8_000
 
 
 def search_for(literals: Sequence[bytes]) -> Callable[[bytes], Found]:

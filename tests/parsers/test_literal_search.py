@@ -18,4 +18,4 @@ def test_the_stand_in_gives_the_same_job(monkeypatch):
 
 def test_a_very_long_line_is_told_of_once_for_each_literal():
     search = literal_search.search_for([b"%|", b"end"])
-    assert sorted(word for word, _, _ in search(b"9%|" * 5_400 + b"end\n")) == [0, 1]
+    assert sorted(word for word, _, _ in search(b"9%|" * 5_000 + b"end\n")) == [0, 1]
